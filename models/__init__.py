@@ -1,0 +1,1 @@
+"""The mathematics. Arrays in and out; no database, Kafka or HTTP."""
