@@ -1,0 +1,1 @@
+"""Alembic revisions, and the step that applies them."""

@@ -1,0 +1,62 @@
+"""Bringing a database to the schema that this release needs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection, Engine, text
+
+from ..store.embedded import MAJOR_VERSION
+from ..store.errors import DwellError
+
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+_FOLDER = Path(__file__).parent
+_MIGRATION_LOCK = 0x6477656C6C02
+
+
+def revisions() -> list[str]:
+    # From the file names, so that a command on a current database need not import Alembic.
+    return sorted(path.name[:4] for path in _FOLDER.glob("versions/[0-9]*.py"))
+
+
+def upgrade(engine: Engine) -> None:
+    """Apply any missing revisions, all or none. Several processes may call this at once."""
+    with engine.begin() as connection:
+        if _revision(connection) == revisions()[-1]:
+            return
+    with engine.begin() as connection:
+        connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
+        _refuse_unknown(connection)
+        from alembic import command
+
+        command.upgrade(alembic_config(connection), "head")
+
+
+def alembic_config(connection: Connection) -> "Config":
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
+    return config
+
+
+def _revision(connection: Connection) -> str | None:
+    if not connection.scalar(text("SELECT to_regclass('alembic_version')")):
+        return None
+    return connection.scalar(text("SELECT version_num FROM alembic_version"))
+
+
+def _refuse_unknown(connection: Connection) -> None:
+    major = (connection.dialect.server_version_info or (0,))[0]
+    if int(major) < MAJOR_VERSION:
+        raise DwellError(
+            f"The database is Postgres {major}, and dwell needs {MAJOR_VERSION} or later. "
+            "Upgrade it, or unset DWELL_DATABASE_URL to use the embedded server."
+        )
+    revision = _revision(connection)
+    if revision not in (None, *revisions()):
+        raise DwellError(
+            f"The database's schema ({revision}) is newer than this dwell, or another program's. "
+            "Upgrade dwellctl, or give dwell a database of its own."
+        )

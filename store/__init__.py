@@ -1,0 +1,1 @@
+"""Postgres: tables, writes, queries and the embedded server."""

@@ -1,0 +1,161 @@
+"""Articles: their ids, and metadata from beacons or from the publisher."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import (
+    ARRAY,
+    ColumnElement,
+    Connection,
+    Row,
+    any_,
+    case,
+    delete,
+    func,
+    literal,
+    select,
+    text,
+)
+from sqlalchemy.dialects.postgresql import insert
+
+from . import database, views
+from .errors import DwellError
+from .tables import articles, rollups
+
+FROM_PAGES = ("title", "author", "section", "published_at")
+FROM_PUBLISHER = (*FROM_PAGES, "tags", "text")
+
+# An article's URL and its CMS id. One of them may be None.
+Name = tuple[str | None, str | None]
+
+
+def find(connection: Connection, site_id: int, name: Name) -> int | None:
+    """The article with this URL, or else the one with this CMS id."""
+    url, cms_id = name
+    by_url, by_cms_id = _lookup(
+        connection, site_id, [url] if url else [], [cms_id] if cms_id else []
+    )
+    found = (url and by_url.get(url)) or (cms_id and by_cms_id.get(cms_id))
+    return found.id if found else None
+
+
+def headings(connection: Connection, ids: list[int]) -> dict[int, Row]:
+    """What names and introduces each article, without its text."""
+    query = select(*articles.c["id", "url", "cms_id", *FROM_PAGES]).where(
+        _among(articles.c.id, ids)
+    )
+    return {row.id: row for row in connection.execute(query)}
+
+
+def describe(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> Sequence[Row]:
+    """Create or update articles as beacons describe them, and return their url, site_id and id.
+
+    Each row has site_id, described_at, FROM_PAGES and a url of its own. The newest beacon that
+    gives a value wins, except where the publisher supplied one.
+    """
+    statement = insert(articles)
+    given = statement.excluded
+    changes: dict[str, Any] = {
+        name: case(
+            (literal(name) == any_(articles.c.supplied), articles.c[name]),
+            (
+                given.described_at < articles.c.described_at,
+                func.coalesce(articles.c[name], given[name]),
+            ),
+            else_=func.coalesce(given[name], articles.c[name]),
+        )
+        for name in FROM_PAGES
+    }
+    changes["described_at"] = func.greatest(articles.c.described_at, given.described_at)
+    upsert = statement.on_conflict_do_update(index_elements=["url"], set_=changes)
+    in_lock_order = sorted(rows, key=lambda row: row["url"])
+    return connection.execute(
+        upsert.returning(*articles.c["url", "site_id", "id"]), in_lock_order
+    ).all()
+
+
+def supply(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Set the FROM_PUBLISHER values that each row gives for the article with its site_id and id."""
+    statement = insert(articles)
+    given = statement.excluded
+    changes: dict[str, Any] = {
+        name: func.coalesce(given[name], articles.c[name]) for name in FROM_PUBLISHER
+    }
+    changes["supplied"] = text(
+        "ARRAY(SELECT DISTINCT unnest(articles.supplied || excluded.supplied))"
+    )
+    marked = [
+        {**row, "supplied": [name for name in FROM_PUBLISHER if row[name] is not None]}
+        for row in rows
+    ]
+    connection.execute(statement.on_conflict_do_update(index_elements=["id"], set_=changes), marked)
+
+
+def resolve(connection: Connection, site_id: int, names: Sequence[Name]) -> list[int]:
+    """Each name's article id, creating articles as needed.
+
+    A name with both parts links them. If each already had an article, the two become one.
+    """
+    urls = sorted({url for url, _ in names if url})
+    if urls:
+        new = [{"site_id": site_id, "url": url} for url in urls]
+        connection.execute(insert(articles).on_conflict_do_nothing(), new)
+    cms_ids = sorted({cms_id for _, cms_id in names if cms_id})
+    if cms_ids:
+        _link(connection, site_id, {(url, cms_id) for url, cms_id in names if url and cms_id})
+        new = [{"site_id": site_id, "cms_id": cms_id} for cms_id in cms_ids]
+        connection.execute(insert(articles).on_conflict_do_nothing(), new)
+    by_url, by_cms_id = _lookup(connection, site_id, urls, cms_ids)
+    return [(by_url[url] if url else by_cms_id[cms_id]).id for url, cms_id in names]
+
+
+def _link(connection: Connection, site_id: int, pairs: set[tuple[str, str]]) -> None:
+    urls, cms_ids = [url for url, _ in pairs], [cms_id for _, cms_id in pairs]
+    by_url, by_cms_id = _lookup(connection, site_id, urls, cms_ids)
+    links: dict[int, str] = {}
+    merges: dict[int, int] = {}
+    taken = {cms_id for cms_id, row in by_cms_id.items() if row.url}
+    for url, cms_id in sorted(pairs):
+        article = by_url[url]
+        had = article.cms_id or links.get(article.id)
+        if had and had != cms_id:
+            raise DwellError(f"{url} has the article_id {had}, so it cannot also have {cms_id}.")
+        # A story that moved keeps its CMS id at the URL where it was first known.
+        if not had and cms_id not in taken:
+            taken.add(cms_id)
+            links[article.id] = cms_id
+            if cms_id in by_cms_id:
+                merges[by_cms_id[cms_id].id] = article.id
+    if merges:
+        _merge(connection, merges)
+    if links:
+        rows = [{"id": key, "site_id": site_id, "cms_id": value} for key, value in links.items()]
+        statement = insert(articles)
+        link = {"cms_id": statement.excluded.cms_id}
+        connection.execute(statement.on_conflict_do_update(index_elements=["id"], set_=link), rows)
+
+
+def _merge(connection: Connection, targets: dict[int, int]) -> None:
+    database.hold_scoring_rules(connection)
+    views.move(connection, targets)
+    sources = list(targets)
+    connection.execute(delete(rollups).where(_among(rollups.c.article_id, sources)))
+    kept = articles.c["id", "site_id", *FROM_PUBLISHER]
+    gone = connection.execute(
+        delete(articles).where(_among(articles.c.id, sources)).returning(*kept)
+    )
+    supply(connection, [{**row._asdict(), "id": targets[row.id]} for row in gone])
+
+
+def _lookup(
+    connection: Connection, site_id: int, urls: list[str], cms_ids: list[str]
+) -> tuple[dict[str | None, Row], dict[str | None, Row]]:
+    named = _among(articles.c.url, urls) | _among(articles.c.cms_id, cms_ids)
+    query = select(*articles.c["id", "url", "cms_id"]).where(articles.c.site_id == site_id, named)
+    rows = connection.execute(query).all()
+    return {row.url: row for row in rows}, {row.cms_id: row for row in rows}
+
+
+def _among(column: ColumnElement[Any], values: list[Any]) -> ColumnElement[bool]:
+    # One array, since IN takes a parameter a value and a statement holds 65,535 at most.
+    return column == any_(literal(values, ARRAY(column.type)))

@@ -1,0 +1,75 @@
+"""Connections, and the two kinds of transaction that dwell uses."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import cast
+
+import psycopg
+import sqlalchemy
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from sqlalchemy import Connection, Engine, exc
+
+from .errors import DwellError
+
+# Failures that say nothing about the data, so that the same write may succeed later:
+# lost connections, deadlocks, timeouts, a full disk, no free connection.
+UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, psycopg.OperationalError)
+
+_SCORING_LOCK = 0x6477656C6C01
+
+
+def engine(connect: Callable[[], psycopg.Connection]) -> Engine:
+    def configured() -> psycopg.Connection:
+        connection = connect()
+        # Compiling a statement costs more than any of ours takes to run.
+        connection.execute("SET timezone = 'UTC'; SET datestyle = 'ISO'; SET jit = off")
+        connection.commit()
+        return connection
+
+    return sqlalchemy.create_engine(
+        "postgresql+psycopg://",
+        creator=configured,
+        isolation_level="READ COMMITTED",
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+
+
+def connector(url: str) -> Callable[[], psycopg.Connection]:
+    """Connect to any address that libpq understands, and notice when its server goes silent."""
+    url = url.replace("postgresql+psycopg://", "postgresql://", 1)
+    defaults = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
+    try:
+        settings = make_conninfo("", **{**defaults, **conninfo_to_dict(url)})
+    except psycopg.ProgrammingError:
+        # libpq's own message would repeat the password.
+        raise DwellError(
+            "DWELL_DATABASE_URL is not a Postgres URL. Use postgresql://USER:PASSWORD@HOST/DATABASE"
+        ) from None
+    return lambda: psycopg.connect(settings)
+
+
+@contextlib.contextmanager
+def snapshot(engine: Engine) -> Iterator[Connection]:
+    """Reads that all see the database at one moment."""
+    with engine.connect() as connection:
+        yield connection.execution_options(isolation_level="REPEATABLE READ")
+
+
+def hold_scoring_rules(connection: Connection) -> None:
+    """Keep the live mixture and the sites' time zones as they are until this transaction ends."""
+    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock_shared({_SCORING_LOCK})")
+
+
+def pause_scoring(connection: Connection) -> None:
+    """Wait for the batches under way, and hold back new ones until this transaction ends."""
+    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_SCORING_LOCK})")
+
+
+def driver(connection: Connection) -> psycopg.Connection:
+    return cast(psycopg.Connection, connection.connection.driver_connection)
+
+
+def reason(error: BaseException) -> str:
+    """The first line of an error, without the statement and values that follow it."""
+    return str(getattr(error, "orig", error)).strip().partition("\n")[0] or type(error).__name__

@@ -1,0 +1,22 @@
+"""Versions of the mode mixture. The highest is live, for every site."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from .tables import mixtures
+
+
+def live_version(connection: Connection) -> int | None:
+    return connection.scalar(select(func.max(mixtures.c.version)))
+
+
+def get(connection: Connection, version: int) -> Row | None:
+    return connection.execute(select(mixtures).where(mixtures.c.version == version)).first()
+
+
+def add(connection: Connection, version: int, origin: str, parameters: dict[str, Any]) -> None:
+    """Store a version, unless another process has just stored it."""
+    row = {"version": version, "origin": origin, "parameters": parameters}
+    connection.execute(insert(mixtures).values(row).on_conflict_do_nothing())

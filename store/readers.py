@@ -1,0 +1,16 @@
+"""Reader ids are kept only as a hash under the installation's key."""
+
+import hashlib
+from collections.abc import Callable
+
+from sqlalchemy import Connection, select
+
+from .tables import installation
+
+# From a reader's id to 32 hexadecimal digits.
+Hasher = Callable[[str], str]
+
+
+def hasher(connection: Connection) -> Hasher:
+    key = connection.execute(select(installation.c.reader_key)).scalar_one()
+    return lambda reader: hashlib.blake2b(reader.encode(), key=key, digest_size=16).hexdigest()

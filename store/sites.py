@@ -1,0 +1,85 @@
+"""Sites: their hosts and time zones. Hosts arrive here without port or `www.`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo, available_timezones
+
+from sqlalchemy import Connection, delete, func, insert, select, text, update
+
+from . import database, sql
+from .errors import DwellError, NotFoundError
+from .tables import hosts, rollups, sites
+
+
+@dataclass(frozen=True)
+class Site:
+    id: int
+    name: str
+    timezone: ZoneInfo
+    hosts: frozenset[str]
+
+
+def by_host(connection: Connection) -> dict[str, Site]:
+    query = select(sites, func.array_agg(hosts.c.host)).join(hosts).group_by(sites.c.id)
+    found = [
+        Site(site_id, name, ZoneInfo(zone), frozenset(names))
+        for site_id, name, zone, names in connection.execute(query.order_by(sites.c.name))
+    ]
+    return {host: site for site in found for host in site.hosts}
+
+
+def unknown_host(host: str) -> str:
+    return f"{host} is not a site. Add it with: dwellctl site add {host}"
+
+
+def find(connection: Connection, host: str | None) -> Site:
+    """The site with this host or, given none, the only site."""
+    known = by_host(connection)
+    if host:
+        if host not in known:
+            raise NotFoundError(unknown_host(host))
+        return known[host]
+    names = sorted({site.name for site in known.values()})
+    if not names:
+        raise NotFoundError("There is no site yet. Add one with: dwellctl site add HOST")
+    if len(names) > 1:
+        raise DwellError(f"There are several sites. Choose one with --site: {', '.join(names)}")
+    return known[names[0]]
+
+
+def add(
+    connection: Connection, host: str, aliases: Sequence[str] = (), timezone: str | None = None
+) -> Site:
+    """Register a site. For one that exists, add the aliases and change the zone if given."""
+    zone = _known_zone(connection, timezone) if timezone else None
+    database.pause_scoring(connection)
+    known = by_host(connection)
+    if host in known:
+        site_id = known[host].id
+        if zone and zone != known[host].timezone.key:
+            _change_zone(connection, site_id, zone)
+    else:
+        new_site = insert(sites).values(name=host, timezone=zone or "UTC").returning(sites.c.id)
+        site_id = connection.execute(new_site).scalar_one()
+    for name in dict.fromkeys([host, *aliases]):
+        if name not in known:
+            connection.execute(insert(hosts).values(host=name, site_id=site_id))
+        elif known[name].id != site_id:
+            raise DwellError(f"{name} already belongs to {known[name].name}. Leave that alias out.")
+    return find(connection, host)
+
+
+def _known_zone(connection: Connection, name: str) -> str:
+    # Postgres reads a name such as CET as a fixed offset, so only places will do.
+    places = {zone.lower(): zone for zone in available_timezones() if "/" in zone}
+    zone = {**places, "utc": "UTC"}.get(name.lower())
+    in_postgres = text("SELECT 1 FROM pg_timezone_names WHERE name = :zone")
+    if not zone or not connection.scalar(in_postgres, {"zone": zone}):
+        raise DwellError(f"{name} is not a time zone. Give UTC or a name such as Europe/Berlin.")
+    return zone
+
+
+def _change_zone(connection: Connection, site_id: int, zone: str) -> None:
+    connection.execute(update(sites).where(sites.c.id == site_id).values(timezone=zone))
+    connection.execute(delete(rollups).where(rollups.c.site_id == site_id, rollups.c.daily))
+    connection.execute(sql.statement("rebuild_days"), {"site": site_id, "timezone": zone})

@@ -1,0 +1,4 @@
+UPDATE views
+SET article_id = batch.target
+FROM {batch}
+WHERE views.article_id = batch.source

@@ -1,0 +1,175 @@
+"""The schema. `migrations/` builds it, and a test holds the two equal."""
+
+from sqlalchemy import (
+    ARRAY,
+    REAL,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    Uuid,
+    func,
+    text,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+MODES = ("bounce", "shallow", "scan", "idle", "read", "long_read")
+
+# What a rollup row adds up; sql/counters.sql defines each. Integers, so that sums are exact.
+COUNTERS = (
+    "views",
+    "scored",
+    "gated",
+    "bodiless",
+    "dwell_ms",
+    "engaged_views",
+    "engaged_ms",
+    "depth_views",
+    "depth_px",
+    *MODES,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pkey",
+        "fk": "%(table_name)s_%(column_0_name)s_fkey",
+        "uq": "%(table_name)s_%(column_0_N_name)s_key",
+    }
+)
+
+
+def _time(name: str, *, nullable: bool = True) -> Column:
+    return Column(name, DateTime(timezone=True), nullable=nullable)
+
+
+def _created_at() -> Column:
+    return Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.now())
+
+
+# One row, written by the first migration.
+installation = Table(
+    "installation",
+    metadata,
+    Column("reader_key", LargeBinary, nullable=False),
+)
+
+sites = Table(
+    "sites",
+    metadata,
+    Column("id", Integer, Identity(), primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("timezone", Text, nullable=False),
+)
+
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("host", Text, primary_key=True),
+    Column("site_id", ForeignKey(sites.c.id), nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Integer, Identity(), primary_key=True),
+    Column("digest", LargeBinary, nullable=False, unique=True),
+    Column("site_id", ForeignKey(sites.c.id)),  # null for every site
+    Column("writes", Boolean, nullable=False),
+    _created_at(),
+)
+
+articles = Table(
+    "articles",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("site_id", ForeignKey(sites.c.id), nullable=False),
+    Column("url", Text, unique=True),  # null while it is known only by its CMS id
+    Column("cms_id", Text),
+    Column("title", Text),
+    Column("author", Text),
+    Column("section", Text),
+    _time("published_at"),
+    Column("tags", ARRAY(Text)),
+    Column("text", Text),
+    # The columns that the publisher supplied, which beacons leave alone.
+    Column("supplied", ARRAY(Text), nullable=False, server_default="{}"),
+    _time("described_at"),  # when the beacon that last described it came
+    UniqueConstraint("site_id", "cms_id"),
+)
+
+# The highest version is live.
+mixtures = Table(
+    "mixtures",
+    metadata,
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("origin", Text, nullable=False),
+    Column("parameters", JSONB, nullable=False),
+    _created_at(),
+)
+
+# `views` and `rollups` have no foreign keys: each check would lock a popular article's row.
+views = Table(
+    "views",
+    metadata,
+    Column("id", Uuid, primary_key=True),
+    Column("article_id", BigInteger, nullable=False),
+    _time("started_at", nullable=False),
+    _time("seen_at"),  # when its highest beacon came; null if imported
+    Column("dwell", Double, nullable=False),
+    Column("engaged", Double),
+    Column("site_id", Integer, nullable=False),
+    Column("seq", Integer, nullable=False),
+    Column("depth", Integer),
+    Column("top", Integer),
+    Column("viewport", Integer),
+    Column("length", Integer),
+    Column("relative_depth", REAL),
+    Column("speed", REAL),
+    Column("normalized_engagement", REAL),
+    *(Column(mode, REAL) for mode in MODES),
+    Column("mode_model", Integer),  # the mixture's version; null if unscored
+    Column("visible", Boolean, nullable=False),
+    Column("gated", Boolean, nullable=False),
+    Column("reader", Uuid),  # a keyed hash
+    Column("device", Text),
+    Column("source", Text),
+    Column("referrer", Text),  # a host, or an article's URL on the same site
+    Column("traits", JSONB),
+    Index("views_open", "seen_at", "article_id", postgresql_where=text("visible")),
+)
+
+# Views by their start, at two grains: the quarter of an hour, and the day in the site's zone.
+rollups = Table(
+    "rollups",
+    metadata,
+    Column("article_id", BigInteger),  # null for the whole site
+    _time("starts_at", nullable=False),
+    *(Column(counter, BigInteger, nullable=False) for counter in COUNTERS),
+    Column("site_id", Integer, nullable=False),
+    Column("daily", Boolean, nullable=False),
+    UniqueConstraint(
+        "site_id", "article_id", "daily", "starts_at", postgresql_nulls_not_distinct=True
+    ),
+    Index("rollups_by_time", "site_id", "daily", "starts_at"),
+)
+
+# Kafka records, or parts of them, that could not be stored as views.
+set_aside = Table(
+    "set_aside",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("digest", LargeBinary, nullable=False, unique=True),
+    Column("record", LargeBinary, nullable=False),
+    Column("reason", Text, nullable=False),
+    _created_at(),
+)

@@ -1,0 +1,90 @@
+"""Writes to views. Each moves the rollups in the same statement, so the two always agree."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from uuid import UUID
+
+from sqlalchemy import Connection, func, select
+
+from . import sql
+from .batches import Columns, Shape
+from .tables import MODES, views
+
+OPEN_FOR = timedelta(seconds=45)
+SETTLED_AFTER = timedelta(minutes=30)
+
+# Below any beacon's, so that an import never overwrites a stored view.
+IMPORTED_SEQ = -1
+
+MEASURES = ("dwell", "engaged", "depth", "viewport", "length")
+RELATIVE_MEASURES = ("relative_depth", "speed", "normalized_engagement")
+
+_FIXED = {
+    "id": "uuid",
+    "site_id": "int",
+    "article_id": "bigint",
+    "started_at": "epoch",
+    "device": "text",
+    "source": "text",
+    "referrer": "text",
+}
+_SCORES = {**dict.fromkeys(MODES, "real"), "mode_model": "int"}
+_RUNNING = {
+    "seq": "int",
+    "seen_at": "epoch",
+    "visible": "bool",
+    "gated": "bool",
+    "reader": "uuid",
+    "traits": "jsonb",
+    **dict.fromkeys((*MEASURES, "top"), "float8"),
+    **dict.fromkeys(RELATIVE_MEASURES, "real"),
+    **_SCORES,
+}
+_WHOLE = Shape(**_FIXED, **_RUNNING)
+_RESCORED = Shape(id="uuid", **_SCORES)
+_MOVES = Shape(source="bigint", target="bigint")
+
+
+def upsert(connection: Connection, columns: Columns) -> int:
+    """Store scored views, no two with the same id, and return how many were new or newer."""
+    statement = sql.statement(
+        "upsert_views",
+        rolled_up=True,
+        batch=_WHOLE.sql,
+        columns=", ".join(_WHOLE.types),
+        running_totals=", ".join(_RUNNING),
+    )
+    return connection.execute(statement, _WHOLE.parameters(columns)).scalar_one()
+
+
+def count_stale(connection: Connection, live_version: int) -> int:
+    return connection.execute(
+        select(func.count()).where(views.c.mode_model != live_version)
+    ).scalar_one()
+
+
+def lock_stale(
+    connection: Connection, live_version: int, after: UUID | None, limit: int
+) -> Columns:
+    """The next views, in id order, that another model scored. Empty when there are no more."""
+    query = (
+        select(*views.c["id", "gated", *MEASURES])
+        .where(views.c.mode_model != live_version)
+        .order_by(views.c.id)
+        .limit(limit)
+        .with_for_update()
+    )
+    result = connection.execute(query.where(views.c.id > after) if after else query)
+    return dict(zip(result.keys(), zip(*result, strict=True), strict=False))
+
+
+def set_scores(connection: Connection, columns: Columns) -> None:
+    statement = sql.statement("rescore_views", rolled_up=True, batch=_RESCORED.sql)
+    connection.execute(statement, _RESCORED.parameters(columns))
+
+
+def move(connection: Connection, targets: Mapping[int, int]) -> None:
+    """Give each key's views to the article that it maps to."""
+    statement = sql.statement("move_views", rolled_up=True, batch=_MOVES.sql)
+    moves = {"source": list(targets), "target": list(targets.values())}
+    connection.execute(statement, _MOVES.parameters(moves))
