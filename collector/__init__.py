@@ -1,0 +1,1 @@
+"""From the browser to a sink: the snippet, the beacon, HTTP ingest and the Kafka producer."""

@@ -1,0 +1,69 @@
+"""The body of `POST /v1/beacon`."""
+
+from typing import Annotated, Literal
+from uuid import UUID
+
+import msgspec
+from msgspec import Meta
+
+from . import texts
+
+MAX_BYTES = 2 * 1024 * 1024
+MAX_BEACONS = 500
+MAX_SECONDS = 30 * 86_400
+MAX_PIXELS = 10_000_000
+
+Seq = Annotated[int, Meta(ge=0, lt=2**31)]
+Seconds = Annotated[float, Meta(ge=0, le=MAX_SECONDS)]
+Pixels = Annotated[float, Meta(ge=0, le=MAX_PIXELS)]
+Traits = Annotated[dict[str, texts.Trait], Meta(max_length=texts.TRAITS)]
+
+
+class RefusedError(Exception):
+    """A request that gets something other than 204."""
+
+    def __init__(self, status: int, reason: str, retry_after: int | None = None) -> None:
+        super().__init__(reason)
+        self.status = status
+        self.retry_after = retry_after
+
+
+class Beacon(msgspec.Struct, gc=False):
+    """One view's running totals. Unknown fields are ignored."""
+
+    v: Literal[1]
+    view: UUID
+    seq: Seq
+    url: str
+    elapsed: Annotated[float, Meta(ge=0, le=366 * 86_400)]
+    dwell: Seconds
+    visible: bool
+    engaged: Seconds | None = None
+    depth: Pixels | None = None
+    top: Pixels | None = None
+    viewport: Pixels | None = None
+    length: Pixels | None = None
+    gated: bool | None = None
+    canonical: str | None = None
+    referrer: str | None = None
+    title: str | None = None
+    author: str | None = None
+    section: str | None = None
+    published_at: str | None = None
+    reader: str | int | None = None
+    traits: Traits | None = None
+
+
+_decoder = msgspec.json.Decoder(Beacon | list[Beacon])
+
+
+def decode(body: bytes) -> list[Beacon]:
+    try:
+        decoded = _decoder.decode(body)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise RefusedError(400, f"Not a beacon: {error if body else 'the body is empty'}") from None
+    if isinstance(decoded, Beacon):
+        return [decoded]
+    if len(decoded) > MAX_BEACONS:
+        raise RefusedError(413, f"A request takes {MAX_BEACONS} beacons at most.")
+    return decoded

@@ -1,0 +1,62 @@
+"""How to reach Kafka, for the producer and the workers alike."""
+
+import contextlib
+import ssl
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..store.errors import DwellError
+
+PARTITIONS = 12
+
+
+@dataclass(frozen=True)
+class Broker:
+    servers: tuple[str, ...]
+    topic: str = "dwell.beacons"
+    tls: ssl.SSLContext | None = None
+    sasl_mechanism: str = "PLAIN"
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    api_version: tuple[int, ...] | None = None  # None asks the broker
+
+    def client_options(self) -> dict[str, Any]:
+        """Settings for any kafka-python client."""
+        transport = "SSL" if self.tls else "PLAINTEXT"
+        options = {
+            "bootstrap_servers": list(self.servers),
+            "bootstrap_timeout_ms": 10_000,
+            "client_id": "dwell",
+            "api_version": self.api_version,
+            "security_protocol": f"SASL_{transport}" if self.username else transport,
+            "ssl_context": self.tls,
+        }
+        if self.username:
+            options["sasl_mechanism"] = self.sasl_mechanism
+            options["sasl_plain_username"] = self.username
+            options["sasl_plain_password"] = self.password
+        return options
+
+    def ensure_topic(self) -> None:
+        """Create the topic if it is missing, so that it survives the loss of one broker."""
+        from kafka import KafkaAdminClient
+        from kafka.errors import KafkaError, TopicAlreadyExistsError
+
+        try:
+            with contextlib.closing(KafkaAdminClient(**self.client_options())) as admin:
+                if self.topic in admin.list_topics():
+                    return
+                replicas = min(3, len(admin.describe_cluster()["brokers"]))
+                layout = {
+                    "num_partitions": PARTITIONS,
+                    "replication_factor": replicas,
+                    "configs": {"min.insync.replicas": str(max(1, replicas - 1))},
+                }
+                admin.create_topics({self.topic: layout}, wait_for_metadata=True)
+        except TopicAlreadyExistsError:
+            pass
+        except KafkaError as error:
+            raise DwellError(
+                f"The topic {self.topic} on {','.join(self.servers)} cannot be reached or created "
+                f"({error}). Check DWELL_KAFKA, or unset it to write straight to Postgres."
+            ) from error

@@ -1,0 +1,133 @@
+"""`POST /v1/beacon`, as a bare ASGI application: a framework would cost six times the rest."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+
+import msgspec
+from starlette.types import Receive, Scope, Send
+
+from . import beacons, clients, intake, metrics
+from .beacons import Beacon, RefusedError
+from .group_commit import GroupCommit
+from .proxies import Proxies
+from .rate_limit import RateLimit
+from .records import Observation
+from .registry import Registry
+
+PATH = "/v1/beacon"
+
+_CORS = ((b"access-control-allow-origin", b"*"),)
+_PREFLIGHT = (
+    *_CORS,
+    (b"access-control-allow-methods", b"POST"),
+    (b"access-control-allow-headers", b"*"),
+    (b"access-control-max-age", b"86400"),
+)
+_TOO_LARGE = f"A request takes {beacons.MAX_BYTES:,} bytes at most."
+
+
+class Collector:
+    def __init__(
+        self,
+        registry: Registry,
+        commits: GroupCommit,
+        proxies: Proxies,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.commits = commits
+        self._registry = registry
+        self._proxies = proxies
+        self._rate_limit = RateLimit()
+        self._clock = clock
+
+    async def run(self) -> None:
+        """The background work that requests wait on. It runs until cancelled."""
+        await asyncio.gather(self._registry.run(), self.commits.run())
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] == "OPTIONS":
+            return await _respond(send, 204, _PREFLIGHT)
+        try:
+            await self._accept(scope, receive)
+        except RefusedError as refusal:
+            return await _refuse(send, refusal)
+        return await _respond(send, 204, _CORS)
+
+    async def _accept(self, scope: Scope, receive: Receive) -> None:
+        if scope["method"] != "POST":
+            raise RefusedError(405, "Beacons are sent with POST.")
+        headers = dict(scope["headers"])
+        # 1. Validate.
+        given = beacons.decode(await _read_body(headers, receive))
+        received_at = self._clock()
+        # 2. Leave out floods and crawlers.
+        if address := self._proxies.client(scope["client"][0], _forwarded_for(scope, headers)):
+            self._rate_limit.spend(address, len(given), received_at)
+        device = clients.classify(headers.get(b"user-agent", b""))
+        if device == clients.CRAWLER:
+            metrics.CRAWLERS.inc()
+            return
+        # 3. Resolve site, article and source. The site may have been added a moment ago.
+        origin = headers.get(b"origin", b"").decode("latin-1")
+        try:
+            observations = self._observe(given, origin, device, received_at)
+        except intake.ForeignError:
+            await self._registry.reload()
+            observations = self._observe(given, origin, device, received_at)
+        if len(observations) < len(given):
+            metrics.PREVIEWS.inc(len(given) - len(observations))
+        # 4. Answer only once they are durable.
+        if observations:
+            await self.commits.write(observations)
+
+    def _observe(
+        self, given: list[Beacon], origin: str, device: str, received_at: float
+    ) -> list[Observation]:
+        return [
+            observation
+            for beacon in given
+            if (observation := intake.observe(beacon, self._registry, origin, device, received_at))
+        ]
+
+
+def _forwarded_for(scope: Scope, headers: dict[bytes, bytes]) -> bytes | None:
+    if b"x-forwarded-for" not in headers:
+        return None
+    return b",".join(value for name, value in scope["headers"] if name == b"x-forwarded-for")
+
+
+async def _read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes:
+    if int(headers.get(b"content-length", 0)) > beacons.MAX_BYTES:
+        raise RefusedError(413, _TOO_LARGE)
+    chunks, size = [], 0
+    while True:
+        message = await receive()
+        chunks.append(message.get("body", b""))
+        size += len(chunks[-1])
+        if size > beacons.MAX_BYTES:
+            raise RefusedError(413, _TOO_LARGE)
+        if not message.get("more_body"):
+            return b"".join(chunks)
+
+
+async def _refuse(send: Send, refusal: RefusedError) -> None:
+    metrics.REFUSED.labels(refusal.status).inc()
+    body = msgspec.json.encode({"error": str(refusal)})
+    headers = [
+        *_CORS,
+        (b"content-type", b"application/json"),
+        (b"content-length", b"%d" % len(body)),
+        (b"allow", b"POST, OPTIONS"),
+    ]
+    if refusal.retry_after:
+        headers.append((b"retry-after", b"%d" % refusal.retry_after))
+        headers.append((b"access-control-expose-headers", b"retry-after"))
+    await _respond(send, refusal.status, headers, body)
+
+
+async def _respond(
+    send: Send, status: int, headers: Iterable[tuple[bytes, bytes]], body: bytes = b""
+) -> None:
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})

@@ -1,0 +1,1 @@
+"""The batch step, the Faust app that calls it, and re-scoring."""

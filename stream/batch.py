@@ -1,0 +1,25 @@
+"""The batch step, which every view passes through: from Kafka, from HTTP and from files."""
+
+from sqlalchemy import Engine
+
+from ..store import views
+from ..store.batches import Columns
+from . import scoring
+
+
+class BatchStep:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._scorer: scoring.Scorer | None = None
+
+    def write(self, columns: Columns) -> int:
+        """Commit views, no two with the same id, and return how many were new or newer."""
+        with self._engine.begin() as connection:
+            # 1. Pin the live mixture, so that a change of model cannot overtake this batch.
+            scorer = scoring.live(connection, self._scorer)
+            # 2. Work out relative measures and posteriors.
+            scored = {**columns, **scorer.score(columns)}
+            # 3. Write rows and rollups, in one statement.
+            changed = views.upsert(connection, scored)
+        self._scorer = scorer
+        return changed

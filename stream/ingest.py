@@ -1,0 +1,146 @@
+"""From observations to the batch step. With no broker set, this is the collector's sink."""
+
+import contextlib
+import logging
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from operator import attrgetter
+from uuid import UUID
+
+import msgspec
+import psycopg
+from sqlalchemy import Engine, exc
+
+from ..collector import metrics, records, urls
+from ..collector.records import Observation
+from ..store import articles, database, set_aside, sites
+from ..store.batches import Columns
+from ..store.errors import DwellError
+from .batch import BatchStep
+
+_MAX_KNOWN_ARTICLES = 50_000
+_description = attrgetter("url", *articles.FROM_PAGES)
+
+# Failures that one observation's own content causes. Any other is the database's, and passes.
+_BAD_DATA = (exc.DataError, psycopg.DataError, DwellError)
+
+log = logging.getLogger(__name__)
+
+
+class Ingest:
+    """Both writes return once everything is committed, as a view or else set aside.
+
+    If one raises, part may be stored, and the same call can safely be made again.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._batch_step = BatchStep(engine)
+        # The site and article ids for each description that is already stored.
+        self._known: dict[tuple, tuple[int, int]] = {}
+
+    def write_records(self, raw_records: Iterable[bytes]) -> None:
+        observations: list[Observation] = []
+        for record in raw_records:
+            try:
+                observations += records.decode(record)
+            except ValueError as error:
+                self._set_aside(record, error)
+        self.write(observations)
+
+    def write(self, observations: Sequence[Observation]) -> None:
+        try:
+            self._write_all(observations)
+        except _BAD_DATA as error:
+            # Halve the batch until the bad one stands alone, or it would stall its partition.
+            if len(observations) == 1:
+                self._set_aside(next(records.encode(observations)), error)
+            else:
+                middle = len(observations) // 2
+                self.write(observations[:middle])
+                self.write(observations[middle:])
+        except Exception:
+            # The database may come back as a restored copy, with other ids.
+            self._known.clear()
+            raise
+
+    def replay_set_aside(self) -> tuple[int, int]:
+        """Try each set-aside record again. Returns how many were stored, and how many stay."""
+        with self._engine.connect() as connection:
+            entries = set_aside.listing(connection)
+        stored = 0
+        for entry in entries:
+            with contextlib.suppress(ValueError, *_BAD_DATA), self._engine.begin() as connection:
+                self._write_all(records.decode(set_aside.record(connection, entry.id) or b""))
+                set_aside.remove(connection, entry.id)
+                stored += 1
+        return stored, len(entries) - stored
+
+    def _write_all(self, observations: Sequence[Observation]) -> None:
+        if observations:
+            self._batch_step.write(self._columns(_one_a_view(observations)))
+
+    def _columns(self, observations: list[Observation]) -> Columns:
+        by_field = zip(*map(msgspec.structs.astuple, observations), strict=True)
+        columns = dict(zip(Observation.__struct_fields__, by_field, strict=True))
+        site_ids, article_ids = zip(*self._articles(observations), strict=True)
+        return {**columns, "id": columns["view"], "site_id": site_ids, "article_id": article_ids}
+
+    def _articles(self, observations: list[Observation]) -> list[tuple[int, int]]:
+        if len(self._known) > _MAX_KNOWN_ARTICLES:
+            self._known.clear()
+        descriptions = list(map(_description, observations))
+        new = {
+            d: o for d, o in zip(descriptions, observations, strict=True) if d not in self._known
+        }
+        if new:
+            ids = self._describe(new.values())
+            self._known.update(
+                {description: ids[urls.parse(o.url).article] for description, o in new.items()}
+            )
+        return [self._known[description] for description in descriptions]
+
+    def _describe(self, observations: Iterable[Observation]) -> dict[str, tuple[int, int]]:
+        with self._engine.begin() as connection:
+            known_sites = sites.by_host(connection)
+            rows: dict[str, dict] = {}
+            for observation in sorted(observations, key=attrgetter("seen_at")):
+                link = urls.parse(observation.url)
+                if link.host not in known_sites:
+                    raise DwellError(sites.unknown_host(link.host))
+                row = rows.setdefault(link.article, {"url": link.article})
+                row["site_id"] = known_sites[link.host].id
+                row["described_at"] = datetime.fromtimestamp(observation.seen_at, UTC)
+                for name in articles.FROM_PAGES:
+                    row[name] = getattr(observation, name) or row.get(name)
+            stored = articles.describe(connection, list(rows.values()))
+        return {row.url: (row.site_id, row.id) for row in stored}
+
+    def _set_aside(self, record: bytes, error: Exception) -> None:
+        with self._engine.begin() as connection:
+            set_aside.add(connection, record, database.reason(error))
+        metrics.SET_ASIDE.inc()
+        log.warning("A record was set aside. See: dwellctl set-aside list")
+
+
+def _one_a_view(observations: Iterable[Observation]) -> list[Observation]:
+    """What storing them one by one would leave: an upsert cannot change a row twice."""
+    merged: dict[UUID, Observation] = {}
+    for arrival in observations:
+        first = merged.setdefault(arrival.view, arrival)
+        if first is not arrival:
+            winner, loser = (arrival, first) if arrival.seq > first.seq else (first, arrival)
+            describers = (winner, loser) if arrival.url == first.url else (first,)
+            merged[arrival.view] = msgspec.structs.replace(
+                winner,
+                started_at=min(first.started_at, arrival.started_at),
+                url=first.url,
+                device=first.device,
+                source=first.source,
+                referrer=first.referrer,
+                **{
+                    name: getattr(describers[0], name) or getattr(describers[-1], name)
+                    for name in articles.FROM_PAGES
+                },
+            )
+    return list(merged.values())

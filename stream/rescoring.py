@@ -1,0 +1,48 @@
+"""Changing the live mixture, and bringing history up to it while ingest goes on."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import Engine
+
+from ..models import mixture_files
+from ..models.modes import Mixture
+from ..store import database, mixtures, views
+from . import scoring
+
+STEP = 5_000
+
+
+def make_live(engine: Engine, mixture: Mixture, origin: str) -> int:
+    """Score new views with this mixture from now on, and return its version."""
+    parameters = mixture_files.to_json(mixture)
+    with engine.begin() as connection:
+        # Once this returns, no batch that read the old version is still to commit.
+        database.pause_scoring(connection)
+        current = scoring.live(connection)
+        if mixture_files.to_json(current.mixture) == parameters:
+            return current.version
+        mixtures.add(connection, current.version + 1, origin, parameters)
+        return current.version + 1
+
+
+def remaining(engine: Engine) -> int:
+    with engine.begin() as connection:
+        return views.count_stale(connection, scoring.live(connection).version)
+
+
+def rescore(engine: Engine, step: int = STEP) -> Iterator[int]:
+    """Re-score views that another model scored, yielding each committed step's count.
+
+    It can be stopped at any point and run again.
+    """
+    after, scorer = None, None
+    while True:
+        with engine.begin() as connection:
+            scorer = scoring.live(connection, scorer)
+            # Locked as they are read, or a newer beacon's scores could be overwritten.
+            stale = views.lock_stale(connection, scorer.version, after, step)
+            if not stale:
+                return
+            views.set_scores(connection, {**stale, **scorer.score(stale)})
+        after = stale["id"][-1]
+        yield len(stale["id"])
