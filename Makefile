@@ -1,0 +1,44 @@
+# `make demo` and `make test` do all of their own set-up, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench snippet clean
+
+demo: .venv/installed
+	@$(BIN)/dwellctl demo
+
+test: .venv/installed-dev .venv/browser
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+
+bench: .venv/installed-dev
+	$(BIN)/python -m bench $(ARGS)
+
+# Needs Node.js. The last line lets a test notice when the source has moved on.
+snippet:
+	npx --yes terser@5 collector/dwell.js --compress passes=2 --mangle -o collector/dwell.min.js
+	$(PYTHON) -c "import hashlib; digest = hashlib.sha256(open('collector/dwell.js', 'rb').read()); \
+		print('\n//' + digest.hexdigest()[:8])" >> collector/dwell.min.js
+
+clean:
+	rm -rf .venv build dist *.egg-info
+
+.venv/created:
+	PYTHON="$(PYTHON)" sh scripts/create-venv.sh .venv
+	touch $@
+
+.venv/installed: .venv/created pyproject.toml
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: .venv/created pyproject.toml
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ .venv/installed
+
+.venv/browser: | .venv/installed-dev
+	sh scripts/install-browser.sh $(BIN)
+	touch $@

@@ -1,0 +1,110 @@
+"""The columns of views files and articles files."""
+
+import re
+import uuid
+from collections.abc import Callable
+
+import msgspec
+
+from ...collector import beacons, texts, urls
+from ...store.errors import DwellError
+from ...store.sites import Site
+from .tables import Field, Number, Text
+
+MAX_TEXT = 1_000_000
+MAX_TAGS = 50
+
+SECONDS = Number(beacons.MAX_SECONDS)
+PIXELS = Number(beacons.MAX_PIXELS)
+MEASURES: dict[str, Field] = {
+    "dwell": SECONDS,
+    "engaged": SECONDS,
+    "depth": PIXELS,
+    "viewport": PIXELS,
+    "length": PIXELS,
+}
+LABEL = Text(texts.label)
+
+_TRUTH = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
+}
+
+
+def link(site: Site) -> Text:
+    """A URL on the site, or just its path."""
+
+    def parse(cell: str) -> urls.Link:
+        parsed = urls.parse(urls.typed(cell, site.name))
+        if parsed.host not in site.hosts:
+            raise DwellError(
+                f"{parsed.host} is not a host of {site.name} "
+                f"(add it with: dwellctl site add {site.name} --alias {parsed.host})"
+            )
+        return parsed
+
+    return Text(parse)
+
+
+def identifier(then: Callable[[str], object] = str) -> Text:
+    def parse(cell: str) -> object:
+        if len(cell) > 500:
+            raise ValueError("is over 500 characters long")
+        # A data frame turns a column of whole numbers with a gap in it into 12.0.
+        return then(cell[:-2] if cell.endswith(".0") and cell[:-2].isdigit() else cell)
+
+    return Text(parse)
+
+
+def prose(limit: int) -> Text:
+    return Text(lambda cell: texts.tidy(cell, limit), prose=True)
+
+
+def hexadecimal(cell: str) -> str:
+    digits = cell.replace("-", "").lower()
+    if not re.fullmatch(r"[0-9a-f]{32}", digits):
+        raise ValueError("is not 32 hexadecimal digits")
+    return digits
+
+
+def view_id(site: Site) -> Text:
+    """A UUID as it is, and any other id as a UUID that only this site's files can give."""
+
+    def parse(cell: str) -> str:
+        try:
+            return hexadecimal(cell)
+        except ValueError:
+            return uuid.uuid5(uuid.NAMESPACE_URL, f"https://{site.name}/#{cell}").hex
+
+    return identifier(parse)
+
+
+def truth(cell: str) -> bool:
+    if cell.lower() not in _TRUTH:
+        raise ValueError("is not true or false")
+    return _TRUTH[cell.lower()]
+
+
+def traits(cell: str) -> dict[str, str] | None:
+    try:
+        return texts.traits(msgspec.json.decode(cell, type=beacons.Traits))
+    except (msgspec.DecodeError, RecursionError):
+        example = '{"subscriber": "yes"}'
+        raise ValueError(
+            f"is not JSON such as {example}, with {texts.TRAITS} keys at most"
+        ) from None
+
+
+def tags(cell: str) -> list[str]:
+    """A JSON array, or words parted by commas, semicolons or bars."""
+    try:
+        given = [str(tag) for tag in msgspec.json.decode(cell, type=list[str | int])]
+    except msgspec.DecodeError:
+        given = [tag.strip(" '\"") for tag in re.split(r"[,;|]", cell.strip("[]{}"))]
+    return [tag for tag in (texts.tidy(tag, texts.LABEL) for tag in given[:MAX_TAGS]) if tag]
+
+
+def body(cell: str) -> str:
+    if len(cell) > MAX_TEXT:
+        raise ValueError(f"is over {MAX_TEXT:,} characters long")
+    return re.sub(r"\r\n?", "\n", cell)

@@ -1,0 +1,52 @@
+"""Writing a file whole or not at all."""
+
+import contextlib
+import csv
+import gzip
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from ...store.errors import DwellError
+from . import formulas, sources
+from .tables import Table
+
+
+@contextlib.contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A path in a scratch folder beside the target, which it becomes if the block succeeds."""
+    if not target.parent.is_dir() or target.is_dir():
+        raise DwellError(f"{target} cannot be written. Give a file's name in a folder that exists.")
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".dwell-") as folder:
+        draft = Path(folder, "draft").absolute()
+        yield draft
+        draft.replace(target)
+
+
+def annotate(
+    tables: Iterable[Table],
+    added: Sequence[str],
+    values: Callable[[Table], Sequence[Sequence[object]]],
+    target: Path,
+) -> int:
+    """Write the tables' rows as CSV with columns added, and return how many there were."""
+    if sources.format_of(target) != "csv":
+        raise DwellError(f"{target} must be a .csv file.")
+    opener = gzip.open if sources.is_gzipped(target) else open
+    count, carried = 0, None
+    with replacing(target) as draft, opener(draft, "wt", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        for table in tables:
+            cells = dict(zip(table.chunk.header, table.chunk.columns, strict=True))
+            if carried is None:
+                carried = [name for name in cells if name.strip().lower() not in added]
+                writer.writerow([*map(formulas.escape, carried), *added])
+            columns = [cells.get(name) or [""] * len(table.chunk.lines) for name in carried]
+            writer.writerows(
+                [*(formulas.escape(formulas.unescape(column[row])) for column in columns), *extra]
+                for row, extra in zip(table.kept, values(table), strict=True)
+            )
+            count += len(table.kept)
+        if carried is None:
+            writer.writerow(added)
+    return count

@@ -1,0 +1,170 @@
+"""`dwellctl import views`: check every row, and only then store them, a batch at a time."""
+
+import hashlib
+import pickle
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+import numpy as np
+from sqlalchemy import Engine
+
+from ..collector import sources, texts
+from ..store import articles, readers, views
+from ..store.sites import Site
+from ..stream.batch import BatchStep
+from .files import fields, tables
+from .files.tables import Text, Time
+
+# What a derived view id is made from. Changing this would make old files import twice.
+_CONTENT = (
+    *("name", "started_at", "dwell", "engaged", "depth", "top", "viewport", "length"),
+    *("device", "source", "gated", "reader", "traits"),
+)
+
+Batch = dict[str, list[Any]]
+
+
+@dataclass
+class Outcome:
+    rows: int = 0
+    added: int = 0
+    previews: int = 0
+    bad_rows: int = 0
+    problems: Sequence[str] = ()
+
+
+def run(
+    engine: Engine,
+    site: Site,
+    paths: Sequence[Path],
+    options: tables.Options,
+    progress: Callable[[int, int | None], None] = lambda done, total: None,
+) -> Outcome:
+    """Batches commit one by one, so that ingest goes on. If cut short, run it again."""
+    with engine.connect() as connection:
+        reader = tables.Reader(_layout(site, readers.hasher(connection)), options, site.timezone)
+    outcome = Outcome()
+    names: dict[articles.Name, int] = {}
+    with tempfile.TemporaryFile() as spool:
+        # 1. Read and check every file, keeping the rows on disk.
+        files = []
+        for path in paths:
+            digests = []
+            for table in reader.read(path):
+                batch = _as_views(table.columns, site)
+                outcome.previews += len(table.kept) - len(batch["name"])
+                outcome.rows += len(batch["name"])
+                names |= dict.fromkeys(batch["name"], 0)
+                digests.append(_digests(batch, site))
+                pickle.dump((batch, digests[-1]), spool)
+                progress(outcome.rows, None)
+            files.append((len(digests), _repeated(digests)))
+        # 2. Find or create the articles.
+        with engine.begin() as connection:
+            ids = articles.resolve(connection, site.id, list(names))
+        names = dict(zip(names, ids, strict=True))
+        # 3. Hand the rows to the batch step.
+        step, done = BatchStep(engine), 0
+        for batch in _unspool(spool, files):
+            done += len(batch["id"])
+            outcome.added += step.write(_columns(batch, site, names))
+            progress(done, outcome.rows)
+    outcome.bad_rows, outcome.problems = reader.bad_rows, reader.problems
+    return outcome
+
+
+def _layout(site: Site, hash_reader: readers.Hasher) -> tables.Layout:
+    return tables.Layout(
+        {
+            "url": fields.link(site),
+            "article_id": fields.identifier(),
+            "view": fields.view_id(site),
+            "started_at": Time(first_year=1991),
+            **fields.MEASURES,
+            "top": fields.PIXELS,
+            "device": fields.LABEL,
+            "source": fields.LABEL,
+            "referrer": Text(str),
+            "gated": Text(fields.truth),
+            "reader": fields.identifier(hash_reader),
+            "reader_hash": Text(fields.hexadecimal),
+            "traits": Text(fields.traits),
+        },
+        required=[("url", "article_id"), ("started_at",), ("dwell",)],
+    )
+
+
+def _as_views(given: Batch, site: Site) -> Batch:
+    if any(link and link.preview for link in given["url"]):
+        given = _take(given, [i for i, url in enumerate(given["url"]) if not (url and url.preview)])
+    links, cms_ids, hashes = given.pop("url"), given.pop("article_id"), given.pop("reader_hash")
+    given["name"] = [(u and u.article, cms_id) for u, cms_id in zip(links, cms_ids, strict=True)]
+    given["reader"] = [a or b for a, b in zip(given["reader"], hashes, strict=True)]
+    given["gated"] = list(map(bool, given["gated"]))
+    for row, (link, referrer) in enumerate(zip(links, given["referrer"], strict=True)):
+        if link and referrer:
+            source, given["referrer"][row] = sources.trace(link, referrer, site.hosts)
+            given["source"][row] = given["source"][row] or source
+        elif referrer:
+            given["referrer"][row] = None
+        elif link and link.campaign:
+            given["source"][row] = given["source"][row] or texts.label(link.campaign)
+    return given
+
+
+def _digests(batch: Batch, site: Site) -> np.ndarray:
+    encode, prefix = msgspec.msgpack.Encoder(order="sorted").encode, site.name.encode()
+    digests = (
+        hashlib.blake2b(prefix + encode(row), digest_size=8).digest()
+        for row in zip(*(batch[name] for name in _CONTENT), strict=True)
+    )
+    return np.frombuffer(b"".join(digests), dtype="<u8")
+
+
+def _repeated(digests: list[np.ndarray]) -> np.ndarray:
+    everything = np.concatenate([np.empty(0, "<u8"), *digests])
+    everything.sort()
+    return np.unique(everything[1:][everything[1:] == everything[:-1]])
+
+
+def _unspool(spool: IO[bytes], files: list[tuple[int, np.ndarray]]) -> Iterator[Batch]:
+    """Each batch, with ids. Identical rows in one file are distinct views, told apart by order."""
+    spool.seek(0)
+    for batches, repeated in files:
+        seen: Counter[int] = Counter()
+        for _ in range(batches):
+            batch, digests = pickle.load(spool)
+            tails = digests.tolist()
+            for row in np.flatnonzero(np.isin(digests, repeated)).tolist():
+                seen[tails[row]] += 1
+                tails[row] += seen[tails[row]] - 1
+            # A UUID of version 8 that starts with the time, which keeps the index compact.
+            batch["id"] = [
+                given or f"{int(start * 1000):012x}80008{tail % 2**60:015x}"
+                for given, start, tail in zip(
+                    batch["view"], batch["started_at"], tails, strict=True
+                )
+            ]
+            if tails:
+                yield batch
+
+
+def _columns(batch: Batch, site: Site, article_ids: dict[articles.Name, int]) -> Batch:
+    if len(set(batch["id"])) < len(batch["id"]):
+        first = {view: row for row, view in reversed(list(enumerate(batch["id"])))}
+        batch = _take(batch, list(first.values()))
+    fixed = {"site_id": site.id, "seq": views.IMPORTED_SEQ, "seen_at": None, "visible": False}
+    return {
+        **batch,
+        **{name: [value] * len(batch["id"]) for name, value in fixed.items()},
+        "article_id": [article_ids[name] for name in batch["name"]],
+    }
+
+
+def _take(batch: Batch, rows: list[int]) -> Batch:
+    return {name: [column[row] for row in rows] for name, column in batch.items()}

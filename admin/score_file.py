@@ -1,0 +1,29 @@
+"""`dwellctl modes score`: a file's rows, each with its six posteriors. Nothing is stored."""
+
+import math
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from ..models.measures import Measures
+from ..models.modes import MODES, Mixture
+from .files import fields, output, tables
+
+_LAYOUT = tables.Layout(
+    {**fields.MEASURES, "gated": tables.Text(fields.truth)},
+    required=[("dwell",)],
+    expected=tuple(fields.MEASURES),
+)
+
+
+def run(
+    mixture: Mixture, path: Path, target: Path, options: tables.Options
+) -> tuple[int, tables.Reader]:
+    """Returns the number of rows written, and the reader with the rows that it skipped."""
+
+    def posteriors(table: tables.Table) -> list[list[float | None]]:
+        measures = Measures.of(**{name: table.columns[name] for name in fields.MEASURES})
+        scores = mixture.posteriors(measures, list(map(bool, table.columns["gated"])))
+        return [[None if math.isnan(p) else p for p in row] for row in scores.round(9).tolist()]
+
+    reader = tables.Reader(_LAYOUT, options, ZoneInfo("UTC"))
+    return output.annotate(reader.read(path), MODES, posteriors, target), reader

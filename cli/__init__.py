@@ -1,0 +1,1 @@
+"""The dwellctl commands: settings and wiring, no logic."""

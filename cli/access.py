@@ -1,0 +1,66 @@
+"""`site` and `token`."""
+
+from typing import Annotated
+
+import typer
+
+from . import options, settings, terminal
+
+site_app = typer.Typer(help="Register the sites that may send beacons.", no_args_is_help=True)
+token_app = typer.Typer(help="Make tokens for the query API.", no_args_is_help=True)
+
+
+@site_app.command("add")
+def add_site(
+    host: Annotated[str, typer.Argument(help="Such as news.example")],
+    alias: Annotated[
+        list[str] | None, typer.Option(metavar="HOST", help="Another host of the same site.")
+    ] = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="Such as Europe/Berlin. The default is UTC.")
+    ] = None,
+) -> None:
+    """Add a site, or give one that exists more hosts or another time zone."""
+    from ..collector import urls
+    from ..store import sites
+    from . import wiring
+
+    name, *aliases = map(urls.host_of, [host, *(alias or [])])
+    with wiring.open_database() as engine, engine.begin() as connection:
+        site = sites.add(connection, name, aliases, timezone)
+    address = settings.public_url() or "http://127.0.0.1:8000"
+    print(f"{site.name} ({site.timezone}) takes beacons for {', '.join(sorted(site.hosts))}.")
+    print(f'Put this on its pages: <script defer src="{address}/dwell.js"></script>')
+
+
+@site_app.command("list")
+def list_sites(json: options.Json = False) -> None:
+    """List the sites."""
+    from ..store import sites
+    from . import tables, wiring
+
+    with wiring.open_database() as engine, engine.connect() as connection:
+        found = dict.fromkeys(sites.by_host(connection).values())
+    rows = [{"site": s.name, "timezone": s.timezone.key, "hosts": sorted(s.hosts)} for s in found]
+    if json:
+        return terminal.print_json({"sites": rows})
+    cells = [(row["site"], row["timezone"], " ".join(row["hosts"])) for row in rows]
+    return tables.show(tables.plain(["site", "time zone", "hosts"], cells))
+
+
+@token_app.command("create")
+def create_token(
+    site: Annotated[
+        str | None, typer.Option(metavar="HOST", help="Limit it to one site. The default is all.")
+    ] = None,
+    write: Annotated[bool, typer.Option("--write", help="Let it write as well as read.")] = False,
+) -> None:
+    """Print a new token. It is stored hashed, and cannot be shown again."""
+    from ..collector import urls
+    from ..store import sites, tokens
+    from . import wiring
+
+    with wiring.open_database() as engine, engine.begin() as connection:
+        limit = None if site is None else sites.find(connection, urls.host_of(site))
+        token = tokens.create(connection, limit, writes=write)
+    print(token)

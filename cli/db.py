@@ -1,0 +1,72 @@
+"""`db` and `set-aside`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from ..store.errors import DwellError, NotFoundError
+from . import settings, terminal
+
+app = typer.Typer(help="Look after the database.", no_args_is_help=True)
+set_aside_app = typer.Typer(help="Kafka records that could not be stored.", no_args_is_help=True)
+
+
+@app.command()
+def upgrade() -> None:
+    """Bring the schema up to date. Every other command does this too, on first use."""
+    from ..migrations import schema
+    from . import wiring
+
+    with wiring.open_database():
+        print(f"The schema is at revision {schema.revisions()[-1]}.")
+
+
+@app.command()
+def stop() -> None:
+    """Stop the embedded Postgres. The next command starts it again."""
+    from ..store import embedded
+
+    server = embedded.Server(settings.home())
+    print(f"{'Stopped Postgres' if server.stop() else 'No Postgres is running'} in {server.data}")
+
+
+@set_aside_app.command("list")
+def list_records() -> None:
+    """List the records, with the reason for each."""
+    from ..store import set_aside
+    from . import wiring
+
+    with wiring.open_database() as engine, engine.connect() as connection:
+        entries = set_aside.listing(connection)
+    for entry in entries:
+        when = f"{entry.created_at:%Y-%m-%d %H:%M} UTC"
+        print(terminal.inert(f"{entry.id}  {when}  {entry.bytes:,} bytes  {entry.reason}"))
+    if not entries:
+        print("No record is set aside.")
+
+
+@set_aside_app.command()
+def show(number: Annotated[int, typer.Argument(min=1, max=10**18)]) -> None:
+    """Print one record: its exact bytes to a pipe or file, and escaped to a terminal."""
+    from ..store import set_aside
+    from . import wiring
+
+    with wiring.open_database() as engine, engine.connect() as connection:
+        record = set_aside.record(connection, number)
+    if record is None:
+        raise NotFoundError(f"There is no record {number}. See: dwellctl set-aside list")
+    sys.stdout.buffer.write(f"{record!r}\n".encode() if sys.stdout.isatty() else record)
+
+
+@set_aside_app.command()
+def replay() -> None:
+    """Try the records again, as after an upgrade or adding a site. Those that fail are kept."""
+    from ..stream.ingest import Ingest
+    from . import wiring
+
+    with wiring.open_database() as engine:
+        stored, kept = Ingest(engine).replay_set_aside()
+    print(f"Stored {terminal.counted(stored, 'record')}.")
+    if kept:
+        raise DwellError(f"{kept:,} still cannot be stored. See: dwellctl set-aside list")

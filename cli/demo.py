@@ -1,0 +1,87 @@
+"""`demo`."""
+
+import contextlib
+import signal
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from . import options
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+    from ..store.sites import Site
+
+app = typer.Typer()
+
+
+@app.command()
+def demo(port: options.Port = 0) -> None:
+    """Run a small news site with simulated readers. Nothing is kept."""
+    from ..admin.demo import history, news_site, traffic
+    from ..store import tokens
+    from ..web import queries, server
+    from ..web.app import App
+    from . import process, roles, wiring
+
+    with (
+        server.listen(news_site.HOST, port) as listener,
+        _passing_home() as home,
+        wiring.open_database(home) as engine,
+        roles.open_collector(engine, None) as collector,
+    ):
+        site = history.load(engine, home)
+        with engine.begin() as connection:
+            token = tokens.create(connection, None)
+        address = server.address(listener)
+        print(
+            f"\nRead a story:  {address}{news_site.FRONT_PAGE}\n"
+            f"Ask the CLI:   DWELL_HOME={home} dwellctl top\n"
+            f"Ask the API:   curl -H 'Authorization: Bearer {token}' "
+            f"{address}/v1/sites/{site.name}/summary\n\n"
+            "The week of history and every reader but you are simulated. Ctrl-C ends the demo.\n",
+            flush=True,
+        )
+        process.run(
+            traffic.run(listener.getsockname()[1]),
+            _show_live(engine, site),
+            server.serve(App(engine, collector, queries.router, news_site.router()), listener),
+        )
+
+
+@contextlib.contextmanager
+def _passing_home() -> Iterator[Path]:
+    from ..store import embedded
+
+    signal.signal(signal.SIGHUP, signal.default_int_handler)
+    with tempfile.TemporaryDirectory(prefix="dwell-demo-") as folder:
+        try:
+            yield Path(folder)
+        finally:
+            # An impatient second Ctrl-C must not leave Postgres behind.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            embedded.Server(Path(folder)).stop()
+
+
+async def _show_live(engine: "Engine", site: "Site") -> None:
+    import asyncio
+
+    from rich.console import Group
+
+    from ..admin.demo import traffic
+    from ..web import answers
+    from . import tables
+
+    def picture() -> Group:
+        with answers.about(engine, site) as ask:
+            live = tables.live(ask.live())
+        return Group(live, "", *map(tables.view_line, traffic.real_views(engine)))
+
+    with tables.screen() as draw:
+        while True:
+            await asyncio.sleep(1)
+            draw(await asyncio.to_thread(picture))

@@ -1,0 +1,91 @@
+"""`import` and `export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import options, terminal
+from .terminal import counted
+
+import_app = typer.Typer(help="Load views or articles from files.", no_args_is_help=True)
+export_app = typer.Typer(help="Write views or articles to a file.", no_args_is_help=True)
+
+Files = Annotated[list[Path], typer.Argument(help="CSV, JSON Lines or Parquet, gzipped or not.")]
+
+
+@import_app.command("views")
+def import_views(
+    files: Files,
+    site: options.Site = None,
+    maps: options.Map = None,
+    skip_bad_rows: options.SkipBadRows = False,
+    day_first: options.DayFirst = None,
+    decimal_comma: options.DecimalComma = None,
+) -> None:
+    """Load page views: url, started_at and dwell, and any other measures."""
+    from ..admin import import_views
+    from . import wiring
+
+    reading = options.for_files(maps, skip_bad_rows, day_first, decimal_comma)
+    with wiring.open_site(site) as found, terminal.progress("Importing") as progress:
+        outcome = import_views.run(*found, files, reading, progress)
+    terminal.report_skipped(outcome.bad_rows, outcome.problems)
+    known = outcome.rows - outcome.added
+    print(
+        f"Imported {counted(outcome.added, 'view')}."
+        + (f" Already stored: {known:,}." if known else "")
+        + (f" CMS previews left out: {outcome.previews:,}." if outcome.previews else "")
+    )
+
+
+@import_app.command("articles")
+def import_articles(
+    files: Files,
+    site: options.Site = None,
+    maps: options.Map = None,
+    skip_bad_rows: options.SkipBadRows = False,
+    day_first: options.DayFirst = None,
+) -> None:
+    """Load articles: url, title and text, and any other metadata."""
+    from ..admin import import_articles
+    from . import wiring
+
+    reading = options.for_files(maps, skip_bad_rows, day_first, None)
+    with wiring.open_site(site) as found:
+        count, reader = import_articles.run(*found, files, reading)
+    terminal.report_skipped(reader.bad_rows, reader.problems)
+    print(f"Imported {counted(count, 'article')}.")
+
+
+@export_app.command("views")
+def export_views(
+    output: options.Output,
+    site: options.Site = None,
+    since: options.Since = None,
+    until: options.Until = None,
+) -> None:
+    """Write every view with its relative measures and modes."""
+    from datetime import UTC, datetime
+
+    from ..admin import export
+    from ..store import exports
+    from ..web import periods
+    from . import wiring
+
+    with wiring.open_site(site) as (engine, found):
+        period = periods.parse(since, until, found.timezone, datetime.now(UTC))
+        count = export.run(engine, exports.of_views(found, period), output)
+    print(f"Wrote {counted(count, 'view')} to {output}")
+
+
+@export_app.command("articles")
+def export_articles(output: options.Output, site: options.Site = None) -> None:
+    """Write every article with its metadata and text."""
+    from ..admin import export
+    from ..store import exports
+    from . import wiring
+
+    with wiring.open_site(site) as (engine, found):
+        count = export.run(engine, exports.of_articles(found), output)
+    print(f"Wrote {counted(count, 'article')} to {output}")

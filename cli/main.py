@@ -1,0 +1,98 @@
+"""The `dwellctl` entry point.
+
+Commands import what they need when they run, so that `--help` and queries start quickly.
+"""
+
+import logging
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from ..models.errors import ModelError
+from ..store.errors import DwellError
+from . import access, db, demo, files, modes, queries, roles, terminal, training
+
+app = typer.Typer(
+    help="Self-hosted reading analytics: how people read, and how they will.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(demo.app)
+app.add_typer(roles.app)
+app.add_typer(queries.app)
+app.add_typer(training.app)
+app.add_typer(access.site_app, name="site")
+app.add_typer(access.token_app, name="token")
+app.add_typer(files.import_app, name="import")
+app.add_typer(files.export_app, name="export")
+app.add_typer(modes.app, name="modes")
+app.add_typer(db.app, name="db")
+app.add_typer(db.set_aside_app, name="set-aside")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib import metadata
+
+        print(metadata.version("dwellctl"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def run() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    logging.getLogger("dwell").setLevel(logging.INFO)
+    # kafka-python logs every attempt to connect. dwell reports the outcome.
+    logging.getLogger("kafka").setLevel(logging.CRITICAL)
+    # Batches are too small to gain from BLAS threads, which spin while they wait.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # So that a terminated command cleans up as an interrupted one does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(app(prog_name="dwellctl", standalone_mode=False))
+    except Exception as error:
+        explanation = _explain(error)
+        if explanation is None:
+            raise
+        terminal.note(f"Error: {explanation}")
+        sys.exit(getattr(error, "exit_code", 1))
+
+
+def _explain(error: Exception) -> str | None:
+    """One line for a failure that the user can mend. None for a bug, which keeps its traceback."""
+    if isinstance(error, DwellError | ModelError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename or 'The system'}: {error.strerror or error}."
+    if isinstance(error, UnicodeError):
+        return "An argument is not valid UTF-8 text."
+    if isinstance(error, typer.TyperException):
+        context = getattr(error, "ctx", None)
+        if type(error).__name__ == "NoArgsIsHelpError":
+            print(error.format_message())
+            sys.exit(2)
+        command = context.command_path if context else "dwellctl"
+        return f"{error.format_message().rstrip('.')}. See: {command} --help"
+    from sqlalchemy.exc import DBAPIError
+
+    from ..store import database
+
+    if isinstance(error, (DBAPIError, *database.UNAVAILABLE)):
+        return (
+            f"Postgres says: {database.reason(error)}. "
+            "Check DWELL_DATABASE_URL, or postgres.log in dwell's home."
+        )
+    return None

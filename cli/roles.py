@@ -1,0 +1,89 @@
+"""`serve`, and the roles that it can be split into."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import typer
+
+from ..store.errors import DwellError
+from . import options, settings
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+    from ..collector.broker import Broker
+    from ..collector.endpoint import Collector
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(host: options.Host = "127.0.0.1", port: options.Port = 8000) -> None:
+    """Run everything on one machine: the collector, the query API and, with Kafka, a worker."""
+    _serve(host, port, everything=True)
+
+
+@app.command()
+def collect(host: options.Host = "127.0.0.1", port: options.Port = 8000) -> None:
+    """Run a collector alone. It serves the snippet and takes beacons."""
+    _serve(host, port, everything=False)
+
+
+@app.command()
+def worker() -> None:
+    """Run a Faust worker alone. It moves beacons from Kafka to Postgres."""
+    broker = settings.broker()
+    if not broker:
+        raise DwellError(
+            "A worker reads from Kafka. Set DWELL_KAFKA=host:port, or run: dwellctl serve"
+        )
+    from ..stream import ingest, worker
+    from . import process, wiring
+
+    with wiring.open_database() as engine:
+        process.run(worker.run(broker, ingest.Ingest(engine).write_records))
+
+
+def _serve(host: str, port: int, *, everything: bool) -> None:
+    from ..stream.ingest import Ingest
+    from ..web import queries, server
+    from ..web.app import App
+    from . import process, wiring
+
+    broker = settings.broker()
+    with (
+        server.listen(host, port) as listener,
+        wiring.open_database() as engine,
+        open_collector(engine, broker) as collector,
+    ):
+        routers = [queries.router] if everything else []
+        jobs = [server.serve(App(engine, collector, *routers), listener)]
+        if broker and everything:
+            from ..stream import worker
+
+            jobs.append(worker.run(broker, Ingest(engine).write_records))
+        address = server.address(listener)
+        print(f"Listening on {address}, writing to {'Kafka' if broker else 'Postgres'}.")
+        print(
+            f'<script defer src="{settings.public_url() or address}/dwell.js"></script>', flush=True
+        )
+        process.run(*jobs)
+
+
+@contextlib.contextmanager
+def open_collector(engine: "Engine", broker: "Broker | None") -> Iterator["Collector"]:
+    from ..collector.endpoint import Collector
+    from ..collector.group_commit import GroupCommit
+    from ..collector.registry import Registry
+
+    with contextlib.ExitStack() as stack:
+        if broker:
+            from ..collector.producer import Producer
+
+            sink = stack.enter_context(contextlib.closing(Producer(broker))).write
+        else:
+            from ..stream.ingest import Ingest
+
+            sink = Ingest(engine).write
+        yield Collector(Registry(engine), GroupCommit(sink), settings.proxies())

@@ -1,0 +1,65 @@
+"""Running the application and its background work as one process."""
+
+import asyncio
+import contextlib
+import socket
+from collections.abc import Iterator
+
+import uvicorn
+
+from ..store.errors import DwellError
+from .app import App
+
+_DRAIN_SECONDS = 15
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=4096)
+    except OSError as error:
+        raise DwellError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
+        ) from error
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # The process owns its signals, and cancels `serve`.
+
+
+async def serve(app: App, listener: socket.socket) -> None:
+    """Serve until cancelled, then answer the requests under way before returning."""
+    config = uvicorn.Config(
+        app,
+        http="httptools",
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        # An access log would hold readers' addresses.
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        backlog=4096,
+        # Longer than a beat, so that a reader's beacons share a connection.
+        timeout_keep_alive=20,
+        timeout_graceful_shutdown=_DRAIN_SECONDS,
+    )
+    server = _Server(config)
+    background = asyncio.create_task(app.collector.run())
+    serving = asyncio.create_task(server.serve([listener]))
+    try:
+        done, _ = await asyncio.wait([background, serving], return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
+    finally:
+        server.should_exit = True
+        app.live.close()
+        await asyncio.wait([serving])
+        background.cancel()
