@@ -38,21 +38,14 @@ class Broker:
         return options
 
     def ensure_topic(self) -> None:
-        """Create the topic if it is missing, so that it survives the loss of one broker."""
+        """Create the topic if it is missing."""
         from kafka import KafkaAdminClient
         from kafka.errors import KafkaError, TopicAlreadyExistsError
 
         try:
             with contextlib.closing(KafkaAdminClient(**self.client_options())) as admin:
-                if self.topic in admin.list_topics():
-                    return
-                replicas = min(3, len(admin.describe_cluster()["brokers"]))
-                layout = {
-                    "num_partitions": PARTITIONS,
-                    "replication_factor": replicas,
-                    "configs": {"min.insync.replicas": str(max(1, replicas - 1))},
-                }
-                admin.create_topics({self.topic: layout}, wait_for_metadata=True)
+                if self.topic not in admin.list_topics():
+                    self._create_topic(admin)
         except TopicAlreadyExistsError:
             pass
         except KafkaError as error:
@@ -60,3 +53,19 @@ class Broker:
                 f"The topic {self.topic} on {','.join(self.servers)} cannot be reached or created "
                 f"({error}). Check DWELL_KAFKA, or unset it to write straight to Postgres."
             ) from error
+
+    def _create_topic(self, admin: Any, replicas: int = 3) -> None:
+        """With three replicas, so that one broker can be lost, or with as many as there are."""
+        from kafka.errors import InvalidReplicationFactorError
+
+        layout = {
+            "num_partitions": PARTITIONS,
+            "replication_factor": replicas,
+            "configs": {"min.insync.replicas": str(max(1, replicas - 1))},
+        }
+        try:
+            admin.create_topics({self.topic: layout}, wait_for_metadata=True)
+        except InvalidReplicationFactorError:
+            if replicas == 1:
+                raise
+            self._create_topic(admin, replicas - 1)

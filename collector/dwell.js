@@ -2,10 +2,13 @@
 (() => {
   const TICK = 1000;
   const INPUT_WINDOW = 5000;
+  const SETTLING = 3000;
   const FIRST_BEAT = 10000;
   const BEAT = 15000;
   const QUIET = 120000;
   const READER_KEY = "dwell";
+  const FURNITURE = "nav,aside,footer,[id^=comments],[class^=comments],[class^=comment-],.comment";
+  const BLURB = 300;
 
   const page = document;
   const script = page.currentScript;
@@ -54,6 +57,7 @@
       attempt(() =>
         JSON.parse(data.text, (key, value) => {
           if (value?.datePublished && value.headline) tags.article ||= value;
+          if (value?.["@id"]) tags[value["@id"]] ||= value.name;
           return value;
         }),
       );
@@ -63,7 +67,7 @@
     const names = (people) =>
       [people]
         .flat()
-        .map((person) => person?.name || person)
+        .map((person) => person?.name || tags[person?.["@id"]] || person)
         .filter((name) => name?.trim)
         .join(", ");
     const article = tags.article || {};
@@ -83,28 +87,36 @@
     const walker = page.createTreeWalker(page.body, 4);
     const scores = new Map();
     let best;
-    let bestScore = 100;
+    let bestScore = 0;
+    let headlines = 0;
+    let blurb = 0;
     for (let node; (node = walker.nextNode()); ) {
       let element = node.parentElement;
-      let vote = node.data.trim().length - 15;
-      if (
-        vote > 0 &&
-        !element.closest("a,nav,aside,footer,#comments,.comments,.comment") &&
-        showing(element) &&
-        !excluded(element)
-      ) {
-        vote /= 1 + Math.max(0, topOf(element) + scrollY) / 8000;
-        for (; element != page.documentElement; element = element.parentElement) {
+      const letters = node.data.trim().length;
+      let vote = letters - 15;
+      if (!letters || element.closest(FURNITURE) || !showing(element) || excluded(element)) {
+        continue;
+      }
+      if (element.closest("h1")) {
+        // A title outside a substantial article starts the next one.
+        if (bestScore > 1000 && best.closest("article")?.contains(element) == false) break;
+        blurb = 0;
+      } else if (element.closest("a")) {
+        // A link outside prose is a headline, and the lines after it belong to that teaser.
+        if (letters > 20 && !element.closest("p:not(a p)")) [blurb, headlines] = [BLURB, headlines + 1];
+      } else if (vote > 0) {
+        [vote, blurb] = [vote - blurb, Math.max(0, blurb - vote)];
+        for (; vote > 0 && element.parentElement; element = element.parentElement) {
           const score = (scores.get(element) || 0) + vote;
           scores.set(element, score);
           if (score > bestScore) [best, bestScore] = [element, score];
-          if (element.children.length > 1) vote *= 0.6;
+          if (element.matches("article")) vote /= 2;
+          if (element.children[1]) vote *= 0.8;
         }
       }
     }
-    // Many linked headlines with little text between them make a front page.
-    const teasers = best && select(":is(h1,h2,h3,h4) a,a :is(h1,h2,h3,h4)", best).length;
-    return teasers > 2 && best.innerText.length < teasers * 400 ? null : best;
+    // Little prose among many headlines makes a front page, unless the page says otherwise.
+    return bestScore > (view.about.published_at ? 0 : 50 + 10 * headlines) ? best : null;
   };
 
   const findBody = () => {
@@ -115,6 +127,8 @@
       (options.article
         ? select(options.article).find((element) => showing(element) && !excluded(element))
         : guessBody(excluded));
+    // The depth so far may be that of the page which a router was still replacing.
+    if (body != view.body && view.dwell < SETTLING) view.totals.depth = 0;
     view.body = body;
     view.opening = body?.textContent.slice(0, 200);
     // An appended article starts at its largest ancestor that holds no article above it.
@@ -147,7 +161,6 @@
     const screenTop = box ? topOf(box) : 0;
     const scrolled = box ? box.scrollTop : scrollY;
     const pageTop = start ? topOf(start) : screenTop - scrolled;
-    view.measuredAt = now();
     totals.viewport = viewport;
     totals.depth = Math.max(totals.depth, Math.round(screenTop + viewport - pageTop));
     if (showing(body)) {
@@ -158,9 +171,10 @@
   };
 
   const survey = () => {
-    // Pages render late, so look again until the reader has moved on from the first screen.
-    if (!intact(view) || view.totals.depth <= view.totals.viewport) attempt(findBody);
+    const { depth, length, viewport } = view.totals;
     view.about = describe();
+    // Pages render late, so look again until the reader is well into a likely body.
+    if (!intact(view) || Math.min(depth, length) <= viewport) attempt(findBody);
     measure();
   };
 
@@ -201,7 +215,7 @@
       began: now(),
       countedTo: now(),
       activeAt: now(),
-      measuredAt: now(),
+      scrolledAt: now() - TICK,
       engagedUntil: 0,
       dwell: 0,
       engaged: 0,
@@ -222,6 +236,7 @@
   };
 
   const beat = () => {
+    view.query = location.search;
     survey();
     send();
   };
@@ -256,7 +271,7 @@
   const tick = () => {
     if (follow() && view.dwell > TICK / 2 && now() - view.activeAt < QUIET) {
       if (view.dwell >= view.nextBeat) beat();
-      else if (view.dwell < 3 * TICK) survey();
+      else if (view.dwell < SETTLING) survey();
       else measure();
     }
   };
@@ -264,10 +279,16 @@
   const onInput = (event) => {
     if (!view) return;
     if (event.type == "scroll") {
+      // Measuring may force a layout, so it is not done for every event.
+      if (now() - view.scrolledAt < TICK / 5 || !follow() || !view.about) return;
       if (!event.target.contains(view.body || page.body)) return;
-      if (view.about && now() - view.measuredAt > TICK / 5 && follow() && view.about) measure();
-      // The browser scrolls by itself while loading, to an anchor or a remembered place.
-      if (now() - view.began < TICK || page.readyState != "complete") return;
+      const { top, length } = view.totals;
+      view.scrolledAt = now();
+      measure();
+      // The browser scrolls by itself: to an anchor or a remembered place while loading, and to
+      // keep the text still when something above it changes size.
+      const shifted = top != view.totals.top || length != view.totals.length;
+      if (shifted || now() - view.began < TICK || page.readyState != "complete") return;
     }
     countTime();
     view.activeAt = now();

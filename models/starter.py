@@ -47,17 +47,20 @@ _POWERS = np.array(
         [0, 0, 1, -1, 1],
     ]
 )
-# Six features of five measures lie on a surface; this gives it some thickness.
-_THICKNESS = 0.02
+# Six features of five measures lie on a surface; this gives it some thickness. Shallow needs
+# more, since its means lie off the surface: 656 px in 647 s is 61 px/min, not 50.
+_THICKNESS = (0.3, 0.02, 0.02, 0.02, 0.02)
 
 
 def mixture() -> Mixture:
     means = to_features(TABLE_2)
-    covariances = [_covariance(*parts) for parts in zip(means, _SPREADS, _ATTENDED, strict=True)]
+    covariances = [
+        _covariance(*parts) for parts in zip(means, _SPREADS, _ATTENDED, _THICKNESS, strict=True)
+    ]
     return Mixture(_WEIGHTS, means, np.array(covariances))
 
 
-def _covariance(mean: Floats, spreads: Floats, attended: bool) -> Floats:
+def _covariance(mean: Floats, spreads: Floats, attended: bool, thickness: float) -> Floats:
     depth, dwell, engaged, length = range(4)
     upper = np.zeros((5, 5))
     upper[depth, length] = 0.5
@@ -67,4 +70,4 @@ def _covariance(mean: Floats, spreads: Floats, attended: bool) -> Floats:
         upper[dwell, engaged] = 0.5
     raw = (np.eye(5) + upper + upper.T) * np.outer(spreads, spreads)
     jacobian = _POWERS * (1 - 2**-mean)[:, None]  # d log(1 + x) / d log x = x / (1 + x)
-    return jacobian @ raw @ jacobian.T + _THICKNESS**2 * np.eye(6)
+    return jacobian @ raw @ jacobian.T + thickness**2 * np.eye(6)

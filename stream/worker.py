@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import faust
+from faust.types import TP
 
 from ..collector.broker import Broker
 from ..store import database
-from ..store.errors import DwellError
 
 BATCH_RECORDS = 128
 BATCH_SECONDS = 0.05
@@ -22,30 +22,24 @@ WriteRecords = Callable[[Sequence[bytes]], None]
 
 
 async def run(broker: Broker, write: WriteRecords) -> None:
-    """Consume until cancelled. Raises if Faust gives up."""
+    """Consume until cancelled, starting afresh whenever Faust or its consumer gives up."""
     await asyncio.to_thread(broker.ensure_topic)
     # Faust insists on a folder for tables, of which dwell has none.
     with tempfile.TemporaryDirectory(prefix="dwell-worker-") as folder:
-        app = _app(broker, folder)
+        while True:
+            failure = await _until_failure(_app(broker, write, folder))
+            log.error("The worker lost Kafka, and is starting again: %r", failure)
+            await asyncio.sleep(1)
 
-        # Raw bytes, since a typed topic stalls on a record that it cannot decode.
-        @app.agent(app.topic(broker.topic, key_serializer="raw", value_serializer="raw"))
-        async def store_views(stream: Any) -> None:
-            # Plain `take` would acknowledge a batch whose body raised.
-            async for events in stream.noack_take(BATCH_RECORDS, within=BATCH_SECONDS):
-                # 1. Write, for as long as it takes.
-                await _until_done(write, [event.message.value or b"" for event in events])
-                # 2. Only then acknowledge, which lets Faust commit the offsets.
-                for event in events:
-                    await stream.ack(event)
 
-        try:
-            await app.start()
-            log.info("Consuming %s", broker.topic)
-            await app.wait_until_stopped()
-            raise DwellError(f"The worker lost Kafka ({app.crash_reason!r}). Start it again.")
-        finally:
-            await app.stop()
+async def _store_views(stream: Any, write: WriteRecords) -> None:
+    # Plain `take` would acknowledge a batch whose body raised.
+    async for events in stream.noack_take(BATCH_RECORDS, within=BATCH_SECONDS):
+        # 1. Write, for as long as it takes.
+        await _until_done(write, [event.message.value or b"" for event in events])
+        # 2. Only then acknowledge, which lets Faust commit the offsets.
+        for event in events:
+            await stream.ack(event)
 
 
 async def _until_done(write: WriteRecords, records: Sequence[bytes]) -> None:
@@ -59,8 +53,27 @@ async def _until_done(write: WriteRecords, records: Sequence[bytes]) -> None:
         delay = min(2 * delay, _LONGEST_RETRY_SECONDS)
 
 
-def _app(broker: Broker, folder: str) -> faust.App:
-    return faust.App(
+async def _until_failure(app: faust.App) -> BaseException:
+    starting = asyncio.create_task(app.start())
+    try:
+        while True:
+            await asyncio.sleep(0.25)
+            failure = (starting.done() and starting.exception()) or app.crash_reason
+            if failure := failure or _consumer_failure(app):
+                return failure
+    finally:
+        starting.cancel()
+        await app.stop()
+
+
+def _consumer_failure(app: Any) -> BaseException | None:
+    # aiokafka keeps a fatal error for the next fetch, which Faust never makes in mid-rebalance.
+    consumer = app.consumer._thread._consumer
+    return getattr(consumer and consumer._coordinator, "_pending_exception", None)
+
+
+def _app(broker: Broker, write: WriteRecords, folder: str) -> faust.App:
+    app = faust.App(
         f"{broker.topic}.workers",
         broker=[f"kafka://{server}" for server in broker.servers],
         broker_credentials=_credentials(broker),
@@ -77,6 +90,18 @@ def _app(broker: Broker, folder: str) -> faust.App:
         topic_disable_leader=True,
         web_enabled=False,
     )
+
+    # Raw bytes, since a typed topic stalls on a record that it cannot decode.
+    @app.agent(app.topic(broker.topic, key_serializer="raw", value_serializer="raw"))
+    async def store_views(stream: Any) -> None:
+        await _store_views(stream, write)
+
+    @app.on_partitions_assigned.connect
+    async def report_share(_app: object, assigned: set[TP], **_: object) -> None:
+        numbers = ", ".join(map(str, sorted(share.partition for share in assigned)))
+        log.info("Reading partitions %s", numbers or "(none)")
+
+    return app
 
 
 def _credentials(broker: Broker) -> Any:

@@ -1,0 +1,63 @@
+"""Simulated beacons: skewed over thousands of articles, several a view, one a request."""
+
+import json
+import random
+import time
+import uuid
+from collections.abc import Iterator
+from itertools import accumulate
+
+from tests.support.samples import CHROME
+
+HOST = "news.example"
+ARTICLES = 3_000
+BEACONS_A_VIEW = 4
+OPEN_VIEWS = 5_000
+
+_REFERRERS = ["", "https://www.google.com/", "https://t.co/x", f"https://{HOST}/"]
+_POPULARITY = list(accumulate(1 / rank for rank in range(1, ARTICLES + 1)))
+
+
+def beacons(views: int, seed: int = 0) -> Iterator[dict]:
+    """Every beacon of so many views, interleaved as those of readers reading side by side are."""
+    chance = random.Random(seed)
+    for first in range(0, views, OPEN_VIEWS):
+        group = [_view(chance) for _ in range(min(OPEN_VIEWS, views - first))]
+        for seq in range(1, BEACONS_A_VIEW + 1):
+            share = seq / BEACONS_A_VIEW
+            for view in chance.sample(group, len(group)):
+                so_far = {name: round(view[name] * share, 1) for name in ("dwell", "engaged")}
+                so_far |= {"depth": round(view["depth"] * share), "elapsed": so_far["dwell"]}
+                yield view | so_far | {"seq": seq, "visible": seq < BEACONS_A_VIEW}
+
+
+def request(beacon: dict) -> bytes:
+    body = json.dumps(beacon, separators=(",", ":"))
+    reader = int(beacon["view"][-4:], 16) % 2000
+    return (
+        f"POST /v1/beacon HTTP/1.1\r\nHost: stats.{HOST}\r\nUser-Agent: {CHROME}\r\n"
+        f"Origin: https://{HOST}\r\nX-Forwarded-For: 2001:db8::{reader:x}\r\n"
+        f"Content-Type: text/plain\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+    ).encode()
+
+
+def _view(chance: random.Random) -> dict:
+    (article,) = chance.choices(range(ARTICLES), cum_weights=_POPULARITY)
+    dwell = min(chance.lognormvariate(3.8, 1.1), 3000)
+    return {
+        "v": 1,
+        "view": str(uuid.UUID(int=time.time_ns() // 10**6 << 80 | chance.getrandbits(80))),
+        "url": f"https://{HOST}/2026/story-{article}",
+        "canonical": f"https://{HOST}/2026/story-{article}",
+        "referrer": chance.choice(_REFERRERS),
+        "title": f"Story number {article} has a headline of the usual length",
+        "author": f"Desk {article % 40}",
+        "section": f"Section {article % 8}",
+        "published_at": "2026-10-25T09:00:00Z",
+        "dwell": dwell,
+        "engaged": dwell * chance.uniform(0.1, 0.8),
+        "depth": chance.lognormvariate(7.7, 0.6),
+        "top": 300,
+        "viewport": chance.choice([700, 900]),
+        "length": 1500 + article % 50 * 100,
+    }

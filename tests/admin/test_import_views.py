@@ -1,0 +1,174 @@
+import gzip
+import json
+from datetime import UTC, datetime
+
+import duckdb
+import pytest
+
+from dwell.admin import import_views
+from dwell.admin.files import sources
+from dwell.admin.files.tables import Options
+from dwell.store import sites
+from dwell.store.errors import DwellError
+from tests.support import stored
+from tests.support.samples import beacon
+
+CLEAN = """url,started_at,dwell,engaged,depth,viewport,length,reader
+https://news.example/a,2026-03-02T09:30:00Z,87.5,30,2385,700,2200,17
+https://news.example/b,2026-03-14T15:00:00Z,4,,700,700,12000,
+"""
+ROW = "url,started_at,dwell\n/a,{started_at},{dwell}\n"
+
+
+@pytest.fixture
+def load(engine, site, tmp_path):
+    def load(content, name="views.csv", into=site, **options):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return import_views.run(engine, into, [path], Options(**options))
+
+    return load
+
+
+def test_rows_are_stored_scored_and_rolled_up(load, engine):
+    assert load(CLEAN).added == 2
+    first, second = stored.rows(engine)
+    assert (first.started_at, first.dwell) == (datetime(2026, 3, 2, 9, 30, tzinfo=UTC), 87.5)
+    assert (first.read > 0.8, second.read, second.reader) == (True, None, None)
+    stored.assert_rollups_equal_rows(engine)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ", "),
+        "sep=;\n" + CLEAN.replace(",", ";").replace("87.5", "87,5").replace("2385", "2.385"),
+        "Page views, March\n\n" + CLEAN.replace("\n", "\n,,,\n\n"),
+        CLEAN.replace("url,started_at,dwell", "URL,Started At,DWELL "),
+        CLEAN.replace("12000", '"12,000"').replace(",,", ",NULL,").replace(",17", ",17.0"),
+        CLEAN.replace("2026-03-02T09:30:00Z", "02/03/2026 09:30").replace("2026-03-14T15:00:00Z", "14/03/2026 15:00"),
+        CLEAN.replace("2026-03-02T09:30:00Z", "3/2/26 9:30 AM").replace("2026-03-14T15:00:00Z", "3/14/26 3:00 PM"),
+        CLEAN.replace("T09:30:00Z", " 09:30:00 UTC").replace("2026-03-14T15:00:00Z", "1773500400000"),
+        CLEAN.replace("2026-03-02T09:30:00Z", "Mon Mar 02 2026 11:30:00 GMT+0200 (EET)").replace("2026-03-14T15:00:00Z", "46095.625"),
+        CLEAN.replace("87.5", "0:01:27.5").replace("https://news.example/b", "/b/"),
+    ],
+)  # fmt: skip
+def test_a_file_as_people_save_it_is_the_same_file(load, saved):
+    load(CLEAN)
+    outcome = load(saved)
+    assert (outcome.rows, outcome.added) == (2, 0)
+
+
+def test_every_format_holds_the_same_views(load, tmp_path):
+    load(CLEAN)
+    with duckdb.connect() as converter:
+        for name in "out.parquet", "out.jsonl":
+            converter.execute(f"COPY (FROM '{tmp_path}/views.csv') TO '{tmp_path}/{name}'")
+    for name in "views.csv", "out.parquet", "out.jsonl":
+        content = (tmp_path / name).read_bytes()
+        for outcome in (
+            load(content, f"[1]{name}"),
+            load(gzip.compress(content), name.upper() + ".gz"),
+        ):
+            assert (outcome.rows, outcome.added) == (2, 0)
+
+
+def test_identical_rows_are_distinct_views_and_import_once(load, monkeypatch):
+    monkeypatch.setattr(sources, "CHUNK_ROWS", 2)
+    header, row = CLEAN.splitlines(keepends=True)[:2]
+    assert [load(header + row * count).added for count in (5, 5, 6)] == [5, 0, 1]
+
+
+def test_a_time_with_no_zone_is_the_sites(load, engine):
+    with engine.begin() as connection:
+        tehran = sites.add(connection, "news.example", timezone="Asia/Tehran")
+    load(ROW.format(started_at="2026-05-01 10:50", dwell=1), into=tehran)
+    assert stored.rows(engine)[0].started_at == datetime(2026, 5, 1, 7, 20, tzinfo=UTC)
+
+
+def test_columns_can_be_mapped(load, engine):
+    load(
+        "page,when,dwell,read_time\n/a,2026-01-01,x,9\n",
+        renames={"url": "Page", "started_at": "when", "dwell": "read_time"},
+    )
+    assert stored.rows(engine)[0].dwell == 9
+
+
+@pytest.mark.parametrize(
+    ("bad_row", "message"),
+    [
+        ("/a,2026-01-01,abc,", "line 6, column dwell: 'abc' is not a number"),
+        ("/a,2026-01-01,-1,", "line 6, column dwell: '-1' is not between"),
+        ("/a,2026-01-01,inf,", "line 6, column dwell: 'inf' is not a number"),
+        ("/a,2026-01-01,,", "line 6, column dwell: it is empty"),
+        ("/a,2026-02-30,1,", "line 6, column started_at: '2026-02-30' is not a time"),
+        ("/a,09:30,1,", "line 6, column started_at: '09:30' is not a time"),
+        ("/a,2026-01-01 09:30 CST,1,", "line 6, column started_at"),
+        ("other.example/a,2026-01-01,1,", "line 6, column url: other.example is not a host"),
+        ("/a,2026-01-01,1,x,y", "line 6: it has 5 cells"),
+    ],
+)
+def test_a_bad_row_is_named_and_stops_everything_unless_skipped(load, engine, bad_row, message):
+    content = f'Title\nurl,started_at,dwell,note\n/a,2026-01-01,1,"two\nlines"\n\n{bad_row}\n'
+    with pytest.raises(DwellError, match=f"{message}.*--skip-bad-rows"):
+        load(content)
+    assert stored.count(engine) == stored.count(engine, "articles") == 0
+    outcome = load(content, skip_bad_rows=True)
+    assert (outcome.added, outcome.bad_rows) == (1, 1)
+
+
+def test_a_bad_json_line_is_named(load):
+    good = json.dumps({"url": "/a", "started_at": "2026-01-01", "dwell": 1})
+    with pytest.raises(DwellError, match="line 3: it is not one JSON object"):
+        load(f"{good}\n\n[1]\n", "views.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("cells", "option", "stored_as"),
+    [
+        ({"started_at": "01/02/2026", "dwell": 1}, "day_first", (2, 1)),
+        ({"started_at": "2026-01-02", "dwell": '"1,234"'}, "decimal_comma", (1, 1.234)),
+    ],
+)
+def test_a_cell_with_two_readings_is_never_guessed(load, engine, cells, option, stored_as):
+    with pytest.raises(DwellError, match="line 2.*--" + option.replace("_", "-")):
+        load(ROW.format(**cells), skip_bad_rows=True)
+    load(ROW.format(**cells), **{option: True})
+    (view,) = stored.rows(engine)
+    assert (view.started_at.month, view.dwell) == stored_as
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        ("", "views.csv", "no column url"),
+        ("url,started_at,time\n", "views.csv", "--map dwell="),
+        ("url,started_at,dwell,Dwell\n", "views.csv", "two columns for dwell"),
+        (CLEAN + '"/a,2026\n/b', "views.csv", "line 4.*quotes"),
+        (CLEAN.encode("utf-16"), "views.csv", "not UTF-8"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "views.csv.gz", "gzip"),
+        (CLEAN, "views.parquet", "Parquet"),
+        (CLEAN, "views.xlsx", "extension"),
+    ],
+    ids=range(8),
+)
+def test_a_file_that_cannot_be_read_is_refused_with_the_cause(load, content, name, message):
+    with pytest.raises(DwellError, match=message):
+        load(content, name)
+
+
+def test_files_and_beacons_hash_a_reader_alike(load, http, engine):
+    load(CLEAN)
+    http.post("/v1/beacon", json=beacon(reader="17"))
+    assert len({view.reader for view in stored.rows(engine)} - {None}) == 1
+
+
+def test_an_import_never_overwrites_a_view_from_beacons(load, http, engine):
+    sent = beacon(seq=0)
+    http.post("/v1/beacon", json=sent)
+    before = stored.rows(engine)
+    assert load(f"view,url,started_at,dwell\n{sent['view']},/a,2020-01-01,1\n").added == 0
+    assert stored.rows(engine) == before

@@ -1,0 +1,138 @@
+import gzip
+import hashlib
+import json
+import uuid
+
+from dwell.collector import beacons
+from tests.support.pages import SENTENCE, SNIPPET, article, document
+
+PAGE = document(article())
+STUB = "window.dwell=window.dwell||function(){(dwell.q=dwell.q||[]).push(arguments)}"
+STORAGE = "[localStorage.length, sessionStorage.length, document.cookie]"
+
+
+def test_the_snippet_is_small():
+    assert len(gzip.compress(SNIPPET.read_bytes(), compresslevel=6)) <= 2650
+
+
+def test_the_minified_snippet_was_made_from_the_source():
+    digest = hashlib.sha256(SNIPPET.with_name("dwell.js").read_bytes()).hexdigest()
+    assert SNIPPET.read_text().endswith(f"//{digest[:8]}\n"), "run: make snippet"
+
+
+def test_beacons_are_valid_and_hold_no_article_text(reader):
+    reader.open(PAGE)
+    reader.read(12)
+    assert uuid.UUID(reader.finish()["view"]).version == 7
+    for _, _, body in reader.publisher.requests:
+        assert len(beacons.decode(body)) == 1
+        assert SENTENCE[:20].encode() not in body
+
+
+def test_another_origin_needs_no_preflight_and_keeps_to_the_documented_policy(reader):
+    collector = reader.publisher.other_origin
+    policy = f"default-src 'none'; script-src {collector}; connect-src {collector}"
+    reader.publisher.headers["content-security-policy"] = policy + "; style-src 'unsafe-inline'"
+    reader.page.add_init_script(
+        "violations = []; addEventListener('securitypolicyviolation', (e) => violations.push(e))"
+    )
+    reader.open(PAGE, tag=f"<script defer src={collector}/dwell.js></script>")
+    reader.read(12)
+    assert reader.finish()["dwell"] == 12
+    assert reader.page.evaluate("violations") == []
+    target = collector.removeprefix("http://") + "/v1/beacon"
+    assert {request[:2] for request in reader.publisher.requests} == {("POST", target)}
+
+
+def test_data_endpoint_redirects_beacons(reader):
+    reader.open(PAGE, tag="<script defer src=/dwell.js data-endpoint=/stats></script>")
+    reader.finish()
+    assert {path.partition("/")[2] for _, path, _ in reader.publisher.requests} == {"stats"}
+
+
+def test_a_later_beacon_makes_up_for_those_lost_while_the_collector_was_down(reader):
+    reader.publisher.taking_beacons = False
+    reader.open(PAGE)
+    reader.read(30)
+    assert reader.beacons() == []
+    reader.publisher.taking_beacons = True
+    reader.read(4)
+    assert reader.finish()["dwell"] == 34
+
+
+def test_metadata_comes_from_meta_tags(reader):
+    head = """<title>Tides | Gazette</title><link rel=canonical href=/tides>
+        <meta property=og:title content=Tides><meta name=author content='Science desk'>
+        <meta property=article:section content=Science>
+        <meta property=article:published_time content=2026-10-25T09:00:00+01:00>"""
+    reader.open(document(article(), head))
+    assert (
+        reader.finish().items()
+        >= {
+            "canonical": reader.publisher.origin + "/tides",
+            "title": "Tides",
+            "author": "Science desk",
+            "section": "Science",
+            "published_at": "2026-10-25T09:00:00+01:00",
+        }.items()
+    )
+
+
+def test_metadata_comes_from_json_ld_even_beside_a_broken_block(reader):
+    story = {
+        "headline": "Tides",
+        "datePublished": "2026-10-25",
+        "articleSection": ["Science"],
+        "author": [{"name": "Science desk"}, {"@id": "#city"}],
+    }
+    graph = {"@graph": [{"name": "Gazette"}, story, {"@id": "#city", "name": "City desk"}]}
+    blocks = (
+        f"<script type=application/ld+json>{text}</script>" for text in ("{", json.dumps(graph))
+    )
+    reader.open(document(article(), "<title>Other</title>" + "".join(blocks)))
+    assert (
+        reader.finish().items()
+        >= {
+            "title": "Tides",
+            "author": "Science desk, City desk",
+            "section": "Science",
+            "published_at": "2026-10-25",
+        }.items()
+    )
+
+
+def test_without_consent_nothing_is_stored_and_no_reader_is_sent(reader):
+    reader.open(PAGE)
+    reader.page.evaluate("dwell('identify', 'u1', {subscriber: 'yes'})")
+    assert not reader.finish().keys() & {"reader", "traits"}
+    assert reader.page.evaluate(STORAGE) == [0, 0, ""]
+
+
+def test_consent_gives_an_id_that_lasts_until_it_is_withdrawn(reader):
+    reader.open(PAGE)
+    reader.page.evaluate("dwell('consent', true)")
+    reader.wait(1)
+    reader.open(PAGE, "/b")
+    reader.wait(10)
+    given = [view["reader"] for view in reader.views()]
+    assert len(given) == 2
+    assert len(set(given)) == 1
+    reader.page.evaluate("dwell('consent', false)")
+    reader.hide()
+    assert "reader" not in reader.views()[-1]
+    assert reader.page.evaluate(STORAGE) == [0, 0, ""]
+
+
+def test_calls_made_before_the_script_loads_are_queued(reader):
+    calls = "dwell('identify', 'u1', {subscriber: 'yes'}); dwell('consent', true)"
+    reader.open(PAGE + f"<script>{STUB};{calls}</script>")
+    first = reader.beacons()[0]
+    assert (first["reader"], first["traits"]) == ("u1", {"subscriber": "yes"})
+
+
+def test_global_privacy_control_overrides_consent(reader):
+    reader.page.add_init_script("navigator.globalPrivacyControl = true")
+    reader.open(PAGE)
+    reader.page.evaluate("dwell('consent', true); dwell('identify', 'u1', {age: '30s'})")
+    assert not reader.finish().keys() & {"reader", "traits"}
+    assert reader.page.evaluate(STORAGE) == [0, 0, ""]

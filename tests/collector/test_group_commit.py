@@ -1,0 +1,90 @@
+import asyncio
+import threading
+
+from dwell.collector import group_commit, records
+from dwell.collector.beacons import RefusedError
+from tests.support.samples import observation
+
+
+def scenario(sink, steps, patience=5):
+    """Run `steps` with a function that writes and returns the HTTP status."""
+
+    async def main():
+        commits = group_commit.GroupCommit(sink, patience)
+        background = asyncio.create_task(commits.run())
+
+        async def write(count=1):
+            try:
+                await commits.write([observation()] * count)
+            except RefusedError as refusal:
+                return refusal.status
+            return 204
+
+        await steps(write)
+        background.cancel()
+
+    asyncio.run(main())
+
+
+def test_concurrent_requests_share_one_write():
+    writes = []
+
+    async def steps(write):
+        assert await asyncio.gather(*(write() for _ in range(50))) == [204] * 50
+
+    scenario(writes.append, steps)
+    assert [len(observations) for observations in writes] == [50]
+
+
+def test_no_answer_comes_before_the_write_returns():
+    written = threading.Event()
+
+    async def steps(write):
+        request = asyncio.create_task(write())
+        assert not (await asyncio.wait([request], timeout=0.1))[0]
+        written.set()
+        assert await request == 204
+
+    scenario(lambda _: written.wait(), steps)
+
+
+def test_a_failed_write_is_refused_and_the_next_is_tried():
+    outcomes = [None, ConnectionError()]
+
+    def sink(_):
+        if error := outcomes.pop():
+            raise error
+
+    async def steps(write):
+        assert [await write(), await write()] == [503, 204]
+
+    scenario(sink, steps)
+
+
+def test_a_stuck_sink_gets_quick_refusals_and_nothing_piles_up():
+    unstuck, writes = threading.Event(), []
+
+    async def steps(write):
+        assert await write() == 503
+        assert await asyncio.wait_for(write(), 0.02) == 503
+        unstuck.set()
+        await asyncio.sleep(0.1)
+        assert await write() == 204
+
+    scenario(lambda batch: (unstuck.wait(), writes.append(len(batch))), steps, patience=0.1)
+    assert writes == [1, 1]
+
+
+def test_a_full_queue_refuses_more():
+    async def steps(write):
+        assert await asyncio.gather(write(group_commit.MAX_WAITING), write()) == [204, 503]
+
+    scenario(lambda _: None, steps)
+
+
+def test_records_are_split_by_bytes_and_lose_nothing():
+    observations = [observation(title="é" * (n % 500)) for n in range(3000)]
+    encoded = list(records.encode(observations))
+    assert max(map(len, encoded)) <= records.MAX_RECORD_BYTES
+    assert len(encoded) < 50
+    assert [item for record in encoded for item in records.decode(record)] == observations

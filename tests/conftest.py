@@ -1,0 +1,177 @@
+import contextlib
+import os
+import shutil
+import tempfile
+import uuid
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
+
+from dwell.collector.broker import Broker
+from dwell.migrations import schema
+from dwell.store import database, embedded, sites, tokens
+from tests.support import mock_kafka, samples, serving
+from tests.support.processes import Dwellctl
+
+pytest.register_assert_rewrite("tests.support.stored")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not os.environ.get("DWELL_TEST_DATA"):
+        needing = [item for item in items if "real_data" in item.fixturenames]
+        items[:] = [item for item in items if item not in needing]
+        config.hook.pytest_deselected(items=needing)
+
+
+def pytest_report_header():
+    if not os.environ.get("DWELL_TEST_DATA"):
+        return "DWELL_TEST_DATA is not set, so the tests on real data are deselected."
+    return None
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    return Path(os.environ["DWELL_TEST_DATA"]).resolve()
+
+
+class Postgres:
+    def __init__(self, server):
+        self._server = server
+        self.run("CREATE DATABASE migrated")
+        engine = database.engine(database.connector(self.url("migrated")))
+        schema.upgrade(engine)
+        engine.dispose()
+
+    def url(self, name):
+        return f"postgresql://{embedded.ROLE}@/{name}?host={quote(str(self._server.data))}"
+
+    def run(self, statement):
+        with self._server.connect() as connection:
+            connection.autocommit = True
+            connection.execute(statement)
+
+    @contextlib.contextmanager
+    def database(self, template="migrated"):
+        name = f"test_{uuid.uuid4().hex}"
+        self.run(f"CREATE DATABASE {name} TEMPLATE {template}")
+        # Nothing may depend on the server's own zone.
+        self.run(f"ALTER DATABASE {name} SET timezone = 'America/St_Johns'")
+        yield self.url(name)
+        self.run(f"DROP DATABASE {name} WITH (FORCE)")
+
+    @contextlib.contextmanager
+    def outage(self, url):
+        name = url.partition("@/")[2].partition("?")[0]
+        self.run(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        self.run(
+            f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{name}'"
+        )
+        yield
+        self.run(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:
+        server = embedded.Server(Path(home))
+        server.start()
+        try:
+            yield Postgres(server)
+        finally:
+            server.stop()
+
+
+@pytest.fixture
+def database_url(postgres):
+    with postgres.database() as url:
+        yield url
+
+
+@pytest.fixture
+def engine(database_url):
+    engine = database.engine(database.connector(database_url))
+    yield engine
+    engine.dispose()
+
+
+@pytest.fixture
+def site(engine):
+    with engine.begin() as connection:
+        return sites.add(connection, "news.example", ["m.news.example"])
+
+
+@pytest.fixture
+def dwellctl(tmp_path, database_url):
+    with contextlib.closing(Dwellctl(tmp_path, DWELL_DATABASE_URL=database_url)) as command:
+        yield command
+
+
+@pytest.fixture
+def mock_broker():
+    with contextlib.closing(mock_kafka.MockKafka()) as mock:
+        yield mock
+
+
+class Kafka:
+    """A topic of its own, on the broker that DWELL_TEST_KAFKA names or else on the mock."""
+
+    def __init__(self, mock, address=None):
+        topic = f"dwell.test.{uuid.uuid4().hex}"
+        self.env = {"DWELL_KAFKA": address or mock.address, "DWELL_KAFKA_TOPIC": topic}
+        version = None
+        if not address:
+            mock.tell(f"topic {topic} 4")
+            self.env["DWELL_KAFKA_API_VERSION"] = mock_kafka.API_VERSION
+            version = tuple(map(int, mock_kafka.API_VERSION.split(".")))
+        self.broker = Broker(tuple(self.env["DWELL_KAFKA"].split(",")), topic, api_version=version)
+
+
+@pytest.fixture
+def kafka(mock_broker):
+    return Kafka(mock_broker, os.environ.get("DWELL_TEST_KAFKA"))
+
+
+@pytest.fixture
+def stoppable_kafka(mock_broker):
+    """Always on the mock, for tests that take the broker away."""
+    return Kafka(mock_broker)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    installed = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(
+            executable_path=next(installed, None),
+            args=[
+                # Real pages name outside hosts. None of them resolves.
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+                # Set here, as a context's is not used for a closing page's last beacon.
+                f"--user-agent={samples.CHROME}",
+            ],
+            ignore_default_args=["--disable-back-forward-cache"],
+        )
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def http(engine, site):
+    """A client of the whole application, with a token for every site."""
+    with engine.begin() as connection:
+        token = tokens.create(connection, None)
+    with serving.client(engine) as client:
+        client.headers["authorization"] = f"Bearer {token}"
+        yield client

@@ -1,0 +1,115 @@
+"""Collectors, a broker and workers, each in a process of its own."""
+
+import contextlib
+
+import httpx
+import pytest
+from kafka import KafkaAdminClient, KafkaProducer
+
+from dwell.collector import broker, records
+from tests.support import noida, stored
+from tests.support.processes import eventually
+from tests.support.samples import beacon, observation
+
+
+def post(address, count=1):
+    beacons = [beacon() for _ in range(count)]
+    return httpx.post(f"{address}/v1/beacon", json=beacons, trust_env=False, timeout=20).status_code
+
+
+def produce(kafka, values):
+    kafka.broker.ensure_topic()
+    options = kafka.broker.client_options()
+    with contextlib.closing(KafkaProducer(**options, enable_idempotence=False)) as producer:
+        for value in values:
+            producer.send(kafka.broker.topic, value, key=None if value else b"k").get(10)
+
+
+def arrive(engine, count):
+    eventually(lambda: stored.count(engine) == count, 60)
+
+
+def test_junk_on_the_topic_is_set_aside_and_everything_else_lands(engine, site, kafka, dwellctl):
+    good = [next(records.encode([observation()])) for _ in range(4)]
+    produce(kafka, [*good[:2], b"\xff\xfe", b'{"v": 99}', None, *good[2:]])
+    worker = dwellctl.start("worker", **kafka.env)
+    arrive(engine, 4)
+    eventually(lambda: stored.count(engine, "set_aside") == 3)
+    assert worker.stop() == 0
+    assert "Traceback" not in worker.output
+
+
+def test_offsets_wait_for_postgres_so_a_killed_worker_loses_nothing(
+    engine, site, kafka, dwellctl, postgres, database_url
+):
+    address = dwellctl.start("collect", "--port", 0, **kafka.env).address
+    worker = dwellctl.start("worker", **kafka.env)
+    assert post(address, 10) == 204
+    arrive(engine, 10)
+    with postgres.outage(database_url):
+        assert {post(address, 10) for _ in range(20)} == {204}
+        # By the eighth try, Faust has had several chances to commit offsets.
+        eventually(lambda: worker.output.count("written again") >= 8)
+        worker.kill()
+    dwellctl.start("worker", **kafka.env)
+    arrive(engine, 210)
+    stored.assert_rollups_equal_rows(engine)
+
+
+def test_a_second_worker_takes_a_share_of_the_partitions(engine, site, kafka, dwellctl):
+    address = dwellctl.start("collect", "--port", 0, **kafka.env).address
+    workers = [dwellctl.start("worker", **kafka.env) for _ in range(2)]
+
+    def shares():
+        latest = [worker.output.rpartition("Reading partitions ")[2] for worker in workers]
+        return [set(line.partition("\n")[0].split(", ")) for line in latest]
+
+    eventually(
+        lambda: all("Reading" in w.output for w in workers) and not set.intersection(*shares()), 60
+    )
+    assert {post(address, 5) for _ in range(40)} == {204}
+    arrive(engine, 200)
+    assert all(share and all(map(str.isdigit, share)) for share in shares())
+    stored.assert_rollups_equal_rows(engine)
+
+
+def test_serve_refuses_beacons_while_the_broker_is_away_and_recovers(
+    engine, site, stoppable_kafka, mock_broker, dwellctl
+):
+    server = dwellctl.start("serve", "--port", 0, **stoppable_kafka.env)
+    assert post(server.address) == 204
+    arrive(engine, 1)
+    mock_broker.tell("down")
+    assert post(server.address) == 503
+    mock_broker.tell("up")
+    eventually(lambda: post(server.address, 100) == 204)
+    eventually(lambda: stored.count(engine) > 100, 60)
+    assert server.stop() == 0
+
+
+def test_a_worker_whose_consumer_dies_in_a_rebalance_starts_again(
+    engine, site, stoppable_kafka, mock_broker, dwellctl
+):
+    sync_group, invalid_request = 14, 42
+    mock_broker.tell(f"fail {sync_group} {invalid_request}")
+    produce(stoppable_kafka, records.encode([observation()]))
+    worker = dwellctl.start("worker", **stoppable_kafka.env)
+    arrive(engine, 1)
+    assert "starting again: KafkaError" in worker.output
+
+
+@pytest.fixture
+def broker_without_topics(tmp_path):
+    """The mock cannot create topics, and noida-db can."""
+    with noida.running(tmp_path) as address:
+        yield broker.Broker((address,))
+
+
+def test_a_missing_topic_is_created(engine, site, dwellctl, broker_without_topics):
+    server = dwellctl.start("serve", "--port", 0, DWELL_KAFKA=broker_without_topics.servers[0])
+    assert post(server.address) == 204
+    arrive(engine, 1)
+    with contextlib.closing(KafkaAdminClient(**broker_without_topics.client_options())) as admin:
+        (topic,) = admin.describe_topics([broker_without_topics.topic])
+    assert len(topic["partitions"]) == broker.PARTITIONS
+    assert server.stop() == 0
