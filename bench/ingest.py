@@ -5,7 +5,6 @@ import time
 
 import psutil
 
-from tests.support import noida
 from tests.support.processes import eventually
 
 from . import installation, load, traffic
@@ -22,9 +21,7 @@ def run() -> None:
 
 def _measure(kafka: bool) -> None:
     with installation.fresh() as dwell, contextlib.ExitStack() as stack:
-        settings = (
-            {"DWELL_KAFKA": stack.enter_context(noida.running(dwell.folder))} if kafka else {}
-        )
+        settings = stack.enter_context(installation.broker()) if kafka else {}
         running = {"collector": dwell.dwellctl.start("collect", "--port", 0, **settings)}
         port = int(running["collector"].address.rpartition(":")[2])
         if kafka:

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import psutil
 
+from dwell.collector.broker import PARTITIONS, Broker
 from dwell.store import embedded
+from tests.support import mock_kafka
 from tests.support.processes import Dwellctl
 
 from . import traffic
@@ -37,6 +39,14 @@ def fresh() -> Iterator[Installation]:
         finally:
             installation.dwellctl.close()
             installation.server.stop()
+
+
+@contextlib.contextmanager
+def broker() -> Iterator[dict[str, str]]:
+    """Settings for librdkafka's mock cluster, which lets a fetch wait as Kafka does."""
+    with contextlib.closing(mock_kafka.MockKafka()) as mock:
+        mock.tell(f"topic {Broker.topic} {PARTITIONS}")
+        yield {"DWELL_KAFKA": mock.address, "DWELL_KAFKA_API_VERSION": mock_kafka.API_VERSION}
 
 
 def cpu_seconds(root: psutil.Process) -> float:
