@@ -31,17 +31,10 @@ def run(
                 None if time is None else datetime.fromtimestamp(time, UTC)
                 for time in given["published_at"]
             ]
-            urls = [link.article if link else None for link in given["url"]]
-            ids = articles.resolve(
-                connection, site.id, [*zip(urls, given["article_id"], strict=True)]
-            )
-            rows = [
-                {"id": article_id, "site_id": site.id}
-                | {name: given[name][row] for name in articles.FROM_PUBLISHER}
-                for row, article_id in enumerate(ids)
-            ]
-            articles.supply(connection, rows)
-            stored.update(ids)
+            given["url"] = [link.article if link else None for link in given["url"]]
+            given["cms_id"] = given.pop("article_id")
+            rows = [dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True)]
+            stored.update(articles.publish(connection, site.id, rows))
     return len(stored), reader
 
 

@@ -43,11 +43,13 @@ def run(
     site: Site,
     paths: Sequence[Path],
     options: tables.Options,
-    progress: Callable[[int, int | None], None] = lambda done, total: None,
+    progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
 ) -> Outcome:
     """Batches commit one by one, so that ingest goes on. If cut short, run it again."""
     with engine.connect() as connection:
-        reader = tables.Reader(_layout(site, readers.hasher(connection)), options, site.timezone)
+        reader = tables.Reader(
+            _layout(site, readers.hasher(readers.key(connection))), options, site.timezone
+        )
     outcome = Outcome()
     names: dict[articles.Name, int] = {}
     with tempfile.TemporaryFile() as spool:
@@ -62,7 +64,7 @@ def run(
                 names |= dict.fromkeys(batch["name"], 0)
                 digests.append(_digests(batch, site))
                 pickle.dump((batch, digests[-1]), spool)
-                progress(outcome.rows, None)
+                progress("Checking", outcome.rows, 0)
             files.append((len(digests), _repeated(digests)))
         # 2. Find or create the articles.
         with engine.begin() as connection:
@@ -73,7 +75,7 @@ def run(
         for batch in _unspool(spool, files):
             done += len(batch["id"])
             outcome.added += step.write(_columns(batch, site, names))
-            progress(done, outcome.rows)
+            progress("Importing", done, outcome.rows)
     outcome.bad_rows, outcome.problems = reader.bad_rows, reader.problems
     return outcome
 
@@ -87,13 +89,9 @@ def _layout(site: Site, hash_reader: readers.Hasher) -> tables.Layout:
             "started_at": Time(first_year=1991),
             **fields.MEASURES,
             "top": fields.PIXELS,
-            "device": fields.LABEL,
-            "source": fields.LABEL,
             "referrer": Text(str),
             "gated": Text(fields.truth),
-            "reader": fields.identifier(hash_reader),
-            "reader_hash": Text(fields.hexadecimal),
-            "traits": Text(fields.traits),
+            **fields.visitor(hash_reader),
         },
         required=[("url", "article_id"), ("started_at",), ("dwell",)],
     )

@@ -19,8 +19,12 @@ def add_site(
     timezone: Annotated[
         str | None, typer.Option(metavar="ZONE", help="Such as Europe/Berlin. The default is UTC.")
     ] = None,
+    fetch_text: Annotated[
+        bool | None,
+        typer.Option(help="Fetch articles' text from these hosts, at the scheme and port given."),
+    ] = None,
 ) -> None:
-    """Add a site, or give one that exists more hosts or another time zone."""
+    """Add a site, or change one that exists."""
     from ..collector import urls
     from ..store import sites
     from . import wiring
@@ -28,6 +32,11 @@ def add_site(
     name, *aliases = map(urls.host_of, [host, *(alias or [])])
     with wiring.open_database() as engine, engine.begin() as connection:
         site = sites.add(connection, name, aliases, timezone)
+        for given in [host, *(alias or [])] if fetch_text else []:
+            sites.set_fetch_origin(connection, urls.host_of(given), urls.origin_of(given))
+            print(f"Article text will be fetched from {urls.origin_of(given)}")
+        for known in site.hosts if fetch_text is False else []:
+            sites.set_fetch_origin(connection, known, None)
     address = settings.public_url() or "http://127.0.0.1:8000"
     print(f"{site.name} ({site.timezone}) takes beacons for {', '.join(sorted(site.hosts))}.")
     print(f'Put this on its pages: <script defer src="{address}/dwell.js"></script>')

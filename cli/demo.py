@@ -24,8 +24,8 @@ def demo(port: options.Port = 0) -> None:
     """Run a small news site with simulated readers. Nothing is kept."""
     from ..admin.demo import history, news_site, traffic
     from ..store import tokens
-    from ..web import queries, server
-    from ..web.app import App
+    from ..web import server
+    from ..web.app import API, App
     from . import process, roles, wiring
 
     with (
@@ -49,7 +49,7 @@ def demo(port: options.Port = 0) -> None:
         process.run(
             traffic.run(listener.getsockname()[1]),
             _show_live(engine, site),
-            server.serve(App(engine, collector, queries.router, news_site.router()), listener),
+            server.serve(App(engine, collector, *API, news_site.router()), listener),
         )
 
 

@@ -28,7 +28,7 @@ def import_views(
     from . import wiring
 
     reading = options.for_files(maps, skip_bad_rows, day_first, decimal_comma)
-    with wiring.open_site(site) as found, terminal.progress("Importing") as progress:
+    with wiring.open_site(site) as found, terminal.stages() as progress:
         outcome = import_views.run(*found, files, reading, progress)
     terminal.report_skipped(outcome.bad_rows, outcome.problems)
     known = outcome.rows - outcome.added

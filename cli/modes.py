@@ -75,9 +75,9 @@ def import_(
     from . import wiring
 
     mixture = mixture_files.read(file)
-    with wiring.open_database() as engine, terminal.progress("Re-scoring") as progress:
+    with wiring.open_database() as engine, terminal.stages() as progress:
         version = rescoring.make_live(engine, mixture, file.name)
         total, done = rescoring.remaining(engine), 0
         for count in rescoring.rescore(engine):
-            progress(done := done + count, total)
+            progress("Re-scoring", done := done + count, total)
     print(f"Mode model {version} is live. Re-scored {counted(done, 'view')}.")

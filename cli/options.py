@@ -22,6 +22,11 @@ Output = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file
 Host = Annotated[str, Option(help="The address to listen on.")]
 Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")]
 
+Full = Annotated[bool, Option("--full", help="Start afresh, rather than from the live version.")]
+Window = Annotated[
+    float, Option(metavar="DAYS", min=0.01, max=36_500, help="How far back from the newest view.")
+]
+
 Map = Annotated[
     list[str] | None,
     Option("--map", metavar="OURS=THEIRS", help="Name a column, as in dwell=read_time."),

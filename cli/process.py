@@ -12,10 +12,14 @@ import uvloop
 Job = Coroutine[Any, Any, None]
 
 
-def run(*jobs: Job) -> None:
-    """Run jobs until a signal comes or one of them ends, then stop the rest."""
+def log_with_times() -> None:
     for handler in logging.getLogger().handlers:
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+
+
+def run(*jobs: Job) -> None:
+    """Run jobs until a signal comes or one of them ends, then stop the rest."""
+    log_with_times()
     # Requests make much short-lived garbage, and collections would scan every module each time.
     gc.freeze()
     gc.set_threshold(20_000)

@@ -39,16 +39,18 @@ def worker() -> None:
             "A worker reads from Kafka. Set DWELL_KAFKA=host:port, or run: dwellctl serve"
         )
     from ..stream import ingest, worker
+    from ..training import fetcher
     from . import process, wiring
 
     with wiring.open_database() as engine:
-        process.run(worker.run(broker, ingest.Ingest(engine).write_records))
+        process.run(worker.run(broker, ingest.Ingest(engine).write_records), fetcher.run(engine))
 
 
 def _serve(host: str, port: int, *, everything: bool) -> None:
     from ..stream.ingest import Ingest
-    from ..web import queries, server
-    from ..web.app import App
+    from ..training import fetcher
+    from ..web import server
+    from ..web.app import API, App
     from . import process, wiring
 
     broker = settings.broker()
@@ -57,8 +59,10 @@ def _serve(host: str, port: int, *, everything: bool) -> None:
         wiring.open_database() as engine,
         open_collector(engine, broker) as collector,
     ):
-        routers = [queries.router] if everything else []
+        routers = API if everything else ()
         jobs = [server.serve(App(engine, collector, *routers), listener)]
+        if everything:
+            jobs.append(fetcher.run(engine))
         if broker and everything:
             from ..stream import worker
 

@@ -35,15 +35,25 @@ def report_skipped(bad_rows: int, problems: Sequence[str]) -> None:
 
 
 @contextlib.contextmanager
-def progress(description: str) -> Iterator[Callable[[int, int | None], None]]:
-    """A function to call with the work done and the total. It draws only on a terminal."""
+def stages() -> Iterator[Callable[[str, int, int | None], None]]:
+    """A function to call with a stage's name, the work done and the total, if that is known.
+
+    It draws a bar on a terminal, and nothing anywhere else.
+    """
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        yield lambda stage, done, total: None
         return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+        def draw(stage: str, done: int, total: int | None) -> None:
+            if [task.description for task in bar.tasks] != [stage]:
+                for task in bar.task_ids:
+                    bar.remove_task(task)
+                bar.add_task(stage, total=None)
+            bar.update(bar.task_ids[0], completed=done, total=total or None)
+
+        yield draw

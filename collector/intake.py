@@ -1,9 +1,5 @@
 """From a valid beacon to an observation: its site, article and source, and nothing personal."""
 
-import functools
-from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
-
 from ..store import sites
 from ..store.errors import DwellError
 from . import sources, texts, urls
@@ -58,18 +54,5 @@ def observe(
         title=texts.tidy(beacon.title, texts.TITLE),
         author=texts.tidy(beacon.author, texts.BYLINE),
         section=texts.tidy(beacon.section, texts.BYLINE),
-        published_at=_time(beacon.published_at[:40], site.timezone)
-        if beacon.published_at
-        else None,
+        published_at=texts.moment(beacon.published_at, site.timezone),
     )
-
-
-@functools.lru_cache(maxsize=20_000)
-def _time(text: str, zone: ZoneInfo) -> datetime | None:
-    """Pages spell dates in many ways, and a date that cannot be read must not cost the view."""
-    try:
-        moment = datetime.fromisoformat(text.strip())
-        moment = moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
-    return moment if 1600 < moment.year < 2200 else None

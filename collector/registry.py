@@ -21,7 +21,7 @@ class Registry:
         self._engine = engine
         with engine.connect() as connection:
             self.sites = sites.by_host(connection)
-            self.hash_reader = readers.hasher(connection)
+            self.hash_reader = readers.hasher(readers.key(connection))
         self._wanted = asyncio.Event()
         self._next_reload = asyncio.Event()
         self._reachable = True

@@ -1,11 +1,17 @@
 """Limits on the short texts that describe a view or an article, from beacons and files alike."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 TITLE = 500
 BYLINE = 300
 LABEL = 64  # a source, a device, or a trait's name or value
+IDENTIFIER = 500
 TRAITS = 10
+TAGS = 50
+BODY = 1_000_000
 
 Trait = str | int | float | bool | None
 
@@ -20,6 +26,14 @@ def label(text: str | None) -> str | None:
     return tidy("".join(filter(str.isprintable, text.lower())), LABEL) if text else None
 
 
+def tags(given: Sequence[str]) -> list[str]:
+    return [tag for tag in (tidy(tag, LABEL) for tag in given[:TAGS]) if tag]
+
+
+def body(text: str | None) -> str | None:
+    return tidy(text and text.replace("\r\n", "\n").replace("\r", "\n"), BODY)
+
+
 def traits(given: Mapping[str, Trait] | None) -> dict[str, str] | None:
     if not given:
         return None
@@ -29,3 +43,18 @@ def traits(given: Mapping[str, Trait] | None) -> dict[str, str] | None:
         if value is not None
     )
     return {name: value for name, value in pairs if name and value} or None
+
+
+def moment(text: str | None, zone: ZoneInfo) -> datetime | None:
+    """An ISO time, in the site's zone unless it has its own. None if it cannot be read."""
+    return _moment(text[:40], zone) if text else None
+
+
+@functools.lru_cache(maxsize=20_000)
+def _moment(text: str, zone: ZoneInfo) -> datetime | None:
+    try:
+        given = datetime.fromisoformat(text.strip())
+        given = given.replace(tzinfo=given.tzinfo or zone).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None
+    return given if 1600 < given.year < 2200 else None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, quote, unquote_to_bytes, urlencode, urlsplit
 
 from ..store.errors import DwellError
+from ..store.sites import Site
 
 MAX_GIVEN = 16_000
 MAX_KEPT = 2_600  # what fits in a Postgres index
@@ -85,6 +86,38 @@ def typed(url: str, host: str) -> str:
     if "://" in url.partition("?")[0]:
         return url
     return f"https://{host}{url}" if re.match("/(?!/)", url) else "https://" + url.lstrip("/")
+
+
+def on_site(given: str, site: Site) -> Link:
+    """A URL as typed, which must be on the site."""
+    link = parse(typed(given, site.name))
+    if link.host not in site.hosts:
+        raise DwellError(
+            f"{link.host} is not a host of {site.name} "
+            f"(add it with: dwellctl site add {site.name} --alias {link.host})"
+        )
+    return link
+
+
+def either_name(given: str, site: Site) -> tuple[str | None, str]:
+    """What someone's way of naming an article could mean: a URL on the site, or a CMS id."""
+    cms_id = given.encode(errors="replace").decode().replace("\0", "")
+    return article_on(site.hosts, typed(given, site.name)), cms_id
+
+
+def origin_of(address: str) -> str:
+    """Scheme, host and port as given. With no scheme it is HTTPS, except on this machine."""
+    local = re.fullmatch(r"localhost|127(\.\d+){3}|\[::1\]", host_of(address))
+    parts = urlsplit(
+        address if "://" in address else f"{'http' if local else 'https'}://{address.strip()}"
+    )
+    if parts.scheme not in ("http", "https") or not re.fullmatch(
+        r"[^@]*?(:\d{1,5})?", parts.netloc
+    ):
+        raise DwellError(
+            f"{address[:100]!r} is no origin. Give one such as https://www.news.example"
+        )
+    return f"{parts.scheme}://{parts.netloc.lower()}"
 
 
 def _parse(url: str) -> Link:

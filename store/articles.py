@@ -1,6 +1,6 @@
 """Articles: their ids, and metadata from beacons or from the publisher."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import (
@@ -11,8 +11,10 @@ from sqlalchemy import (
     any_,
     case,
     delete,
+    exists,
     func,
     literal,
+    literal_column,
     select,
     text,
 )
@@ -25,18 +27,36 @@ from .tables import articles, rollups
 FROM_PAGES = ("title", "author", "section", "published_at")
 FROM_PUBLISHER = (*FROM_PAGES, "tags", "text")
 
+# Changes whenever the row does.
+_REVISION = literal_column("articles.xmin::text").label("revision")
+
 # An article's URL and its CMS id. One of them may be None.
 Name = tuple[str | None, str | None]
 
 
-def find(connection: Connection, site_id: int, name: Name) -> int | None:
-    """The article with this URL, or else the one with this CMS id."""
-    url, cms_id = name
-    by_url, by_cms_id = _lookup(
-        connection, site_id, [url] if url else [], [cms_id] if cms_id else []
+def find(connection: Connection, site_id: int, names: Sequence[Name]) -> list[Row | None]:
+    """For each name, the article with its URL, or else the one with its CMS id."""
+    urls, cms_ids = (
+        [part for part in parts if part] for parts in zip(*names, (None, None), strict=True)
     )
-    found = (url and by_url.get(url)) or (cms_id and by_cms_id.get(cms_id))
-    return found.id if found else None
+    by_url, by_cms_id = _lookup(connection, site_id, urls, cms_ids)
+    return [by_url.get(url or "") or by_cms_id.get(cms_id or "") for url, cms_id in names]
+
+
+def contents(connection: Connection, ids: list[int]) -> Iterator[Row]:
+    """What a model reads of each article."""
+    # Readers have met a paywall there, so what the fetcher got may be a teaser.
+    gated = exists().where(
+        rollups.c.site_id == articles.c.site_id,
+        rollups.c.article_id == articles.c.id,
+        rollups.c.daily,
+        rollups.c.gated > 0,
+    )
+    trusted = (literal("text") == any_(articles.c.supplied)) | ~gated
+    columns = articles.c["id", "url", "cms_id", "title", "section", "tags"]
+    query = select(*columns, case((trusted, articles.c.text)).label("text"))
+    for first in range(0, len(ids), 2000):
+        yield from connection.execute(query.where(_among(articles.c.id, ids[first : first + 2000])))
 
 
 def headings(connection: Connection, ids: list[int]) -> dict[int, Row]:
@@ -74,7 +94,22 @@ def describe(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> Seque
     ).all()
 
 
-def supply(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
+def publish(connection: Connection, site_id: int, rows: Sequence[Mapping[str, Any]]) -> list[int]:
+    """Store what the publisher says of articles, and return their ids.
+
+    Each row has a `url`, a `cms_id` and FROM_PUBLISHER. None leaves a value as it is.
+    """
+    ids = resolve(connection, site_id, [(row["url"], row["cms_id"]) for row in rows])
+    given = [
+        {"id": article_id, "site_id": site_id} | {name: row[name] for name in FROM_PUBLISHER}
+        for article_id, row in zip(ids, rows, strict=True)
+    ]
+    if given:
+        _supply(connection, given)
+    return ids
+
+
+def _supply(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
     """Set the FROM_PUBLISHER values that each row gives for the article with its site_id and id."""
     statement = insert(articles)
     given = statement.excluded
@@ -144,14 +179,16 @@ def _merge(connection: Connection, targets: dict[int, int]) -> None:
     gone = connection.execute(
         delete(articles).where(_among(articles.c.id, sources)).returning(*kept)
     )
-    supply(connection, [{**row._asdict(), "id": targets[row.id]} for row in gone])
+    _supply(connection, [{**row._asdict(), "id": targets[row.id]} for row in gone])
 
 
 def _lookup(
     connection: Connection, site_id: int, urls: list[str], cms_ids: list[str]
 ) -> tuple[dict[str | None, Row], dict[str | None, Row]]:
     named = _among(articles.c.url, urls) | _among(articles.c.cms_id, cms_ids)
-    query = select(*articles.c["id", "url", "cms_id"]).where(articles.c.site_id == site_id, named)
+    query = select(*articles.c["id", "url", "cms_id"], _REVISION).where(
+        articles.c.site_id == site_id, named
+    )
     rows = connection.execute(query).all()
     return {row.url: row for row in rows}, {row.cms_id: row for row in rows}
 

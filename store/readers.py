@@ -11,6 +11,9 @@ from .tables import installation
 Hasher = Callable[[str], str]
 
 
-def hasher(connection: Connection) -> Hasher:
-    key = connection.execute(select(installation.c.reader_key)).scalar_one()
+def key(connection: Connection) -> bytes:
+    return connection.execute(select(installation.c.reader_key)).scalar_one()
+
+
+def hasher(key: bytes) -> Hasher:
     return lambda reader: hashlib.blake2b(reader.encode(), key=key, digest_size=16).hexdigest()

@@ -20,7 +20,8 @@ class Site:
 
 
 def by_host(connection: Connection) -> dict[str, Site]:
-    query = select(sites, func.array_agg(hosts.c.host)).join(hosts).group_by(sites.c.id)
+    columns = sites.c["id", "name", "timezone"]
+    query = select(*columns, func.array_agg(hosts.c.host)).join(hosts).group_by(sites.c.id)
     found = [
         Site(site_id, name, ZoneInfo(zone), frozenset(names))
         for site_id, name, zone, names in connection.execute(query.order_by(sites.c.name))
@@ -67,6 +68,10 @@ def add(
         elif known[name].id != site_id:
             raise DwellError(f"{name} already belongs to {known[name].name}. Leave that alias out.")
     return find(connection, host)
+
+
+def set_fetch_origin(connection: Connection, host: str, origin: str | None) -> None:
+    connection.execute(update(hosts).where(hosts.c.host == host).values(fetch_origin=origin))
 
 
 def _known_zone(connection: Connection, name: str) -> str:

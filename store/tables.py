@@ -61,6 +61,8 @@ installation = Table(
     "installation",
     metadata,
     Column("reader_key", LargeBinary, nullable=False),
+    # Stamped on each view as it is written, and advanced by each training snapshot.
+    Column("generation", Integer, nullable=False, server_default="1"),
 )
 
 sites = Table(
@@ -69,6 +71,7 @@ sites = Table(
     Column("id", Integer, Identity(), primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     Column("timezone", Text, nullable=False),
+    Column("dwell_model", Integer),  # the live version
 )
 
 hosts = Table(
@@ -76,6 +79,8 @@ hosts = Table(
     metadata,
     Column("host", Text, primary_key=True),
     Column("site_id", ForeignKey(sites.c.id), nullable=False),
+    Column("fetch_origin", Text),  # where its articles' text is fetched from; null for nowhere
+    _time("fetched_at"),
 )
 
 tokens = Table(
@@ -104,7 +109,10 @@ articles = Table(
     # The columns that the publisher supplied, which beacons leave alone.
     Column("supplied", ARRAY(Text), nullable=False, server_default="{}"),
     _time("described_at"),  # when the beacon that last described it came
+    Column("fetch_after", DateTime(timezone=True), server_default=func.now()),  # null for never
+    Column("fetch_attempts", Integer, nullable=False, server_default="0"),
     UniqueConstraint("site_id", "cms_id"),
+    Index("articles_to_fetch", "site_id", "fetch_after", postgresql_where=text("text IS NULL")),
 )
 
 # The highest version is live.
@@ -129,6 +137,7 @@ views = Table(
     Column("engaged", Double),
     Column("site_id", Integer, nullable=False),
     Column("seq", Integer, nullable=False),
+    Column("generation", Integer, nullable=False),
     Column("depth", Integer),
     Column("top", Integer),
     Column("viewport", Integer),
@@ -172,4 +181,28 @@ set_aside = Table(
     Column("record", LargeBinary, nullable=False),
     Column("reason", Text, nullable=False),
     _created_at(),
+)
+
+dwell_models = Table(
+    "dwell_models",
+    metadata,
+    Column("site_id", ForeignKey(sites.c.id), primary_key=True),
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("report", JSONB, nullable=False),
+    Column("content", LargeBinary),  # null once its weights have made room for newer ones
+    _created_at(),
+)
+
+training_jobs = Table(
+    "training_jobs",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("site_id", ForeignKey(sites.c.id), nullable=False),
+    Column("request", JSONB, nullable=False),
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("trainer", Text),  # the host that took it last
+    Column("progress", JSONB),
+    Column("outcome", JSONB),  # null until it has ended
+    _created_at(),
+    Index("training_jobs_open", "id", postgresql_where=text("outcome IS NULL")),
 )

@@ -51,8 +51,8 @@ def upsert(connection: Connection, columns: Columns) -> int:
         "upsert_views",
         rolled_up=True,
         batch=_WHOLE.sql,
-        columns=", ".join(_WHOLE.types),
-        running_totals=", ".join(_RUNNING),
+        columns=", ".join([*_WHOLE.types, "generation"]),
+        running_totals=", ".join([*_RUNNING, "generation"]),
     )
     return connection.execute(statement, _WHOLE.parameters(columns)).scalar_one()
 

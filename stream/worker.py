@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import faust
-from faust.types import TP
 
 from ..collector.broker import Broker
 from ..store import database
@@ -97,8 +96,8 @@ def _app(broker: Broker, write: WriteRecords, folder: str) -> faust.App:
         await _store_views(stream, write)
 
     @app.on_partitions_assigned.connect
-    async def report_share(_app: object, assigned: set[TP], **_: object) -> None:
-        numbers = ", ".join(map(str, sorted(share.partition for share in assigned)))
+    async def report_share(*arguments: Any, **_: Any) -> None:
+        numbers = ", ".join(map(str, sorted(share.partition for share in arguments[1])))
         log.info("Reading partitions %s", numbers or "(none)")
 
     return app

@@ -32,15 +32,13 @@ class Answers:
 
     def article(self, url: str, since: str | None = None, until: str | None = None) -> Answer:
         period = self._period(since, until)
-        canonical = urls.article_on(self.site.hosts, urls.typed(url, self.site.name))
-        cms_id = url.encode(errors="replace").decode().replace("\0", "")
-        article_id = articles.find(self.connection, self.site.id, (canonical, cms_id))
-        if article_id is None:
+        (found,) = articles.find(self.connection, self.site.id, [urls.either_name(url, self.site)])
+        if not found:
             raise NotFoundError(
                 f"{self.site.name} has no article {url[:200]}. "
                 "List those it has with: dwellctl top --since all"
             )
-        totals = rollups.for_article(self.connection, self.site, article_id, period, self.now)
+        totals = rollups.for_article(self.connection, self.site, found.id, period, self.now)
         return self._scope(period) | self._entries([totals])[0]
 
     def summary(self, since: str | None = None, until: str | None = None) -> Answer:

@@ -13,7 +13,10 @@ from starlette.types import Receive, Scope, Send
 from ..collector import endpoint, snippet
 from ..store import database
 from ..store.errors import DwellError, NotFoundError
-from . import access, live
+from ..training import serving
+from . import access, live, predictions, publishing, queries
+
+API = (queries.router, predictions.router, publishing.router)
 
 
 class App:
@@ -28,6 +31,7 @@ class App:
         )
         self._api.state.engine = engine
         self._api.state.live = self.live
+        self._api.state.predictions = serving.Service()
         self._api.add_route(snippet.PATH, snippet.Snippet().respond)
         self._api.get("/healthz")(_health)
         self._api.get("/metrics", dependencies=[Depends(access.require_every_site)])(_metrics)

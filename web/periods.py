@@ -30,11 +30,20 @@ def day_before(until: str | None, zone: ZoneInfo, now: datetime) -> str:
     return ((_moment("until", until, zone, now) if until else now) - timedelta(days=1)).isoformat()
 
 
+def span(text: str) -> timedelta | None:
+    """Such as 90s, 30m, 24h, 7d or 2w. None for anything else."""
+    found = _SPAN.fullmatch(text.lower())
+    if not found:
+        return None
+    return timedelta(
+        seconds=min(float(found[1]) * _SECONDS[found[2]], (LATEST - EARLIEST).total_seconds())
+    )
+
+
 def _moment(name: str, text: str, zone: ZoneInfo, now: datetime) -> datetime:
     text = text.strip()
-    if span := _SPAN.fullmatch(text.lower()):
-        seconds = float(span[1]) * _SECONDS[span[2]]
-        return now - timedelta(seconds=min(seconds, (now - EARLIEST).total_seconds()))
+    if (ago := span(text)) is not None:
+        return max(now - ago, EARLIEST)
     try:
         # An offset's plus sign becomes a space when it is not escaped in a URL.
         moment = datetime.fromisoformat(re.sub(r"(T[\d:.]+) (\d\d:?\d\d)$", r"\1+\2", text))

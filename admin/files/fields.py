@@ -7,12 +7,8 @@ from collections.abc import Callable
 import msgspec
 
 from ...collector import beacons, texts, urls
-from ...store.errors import DwellError
 from ...store.sites import Site
 from .tables import Field, Number, Text
-
-MAX_TEXT = 1_000_000
-MAX_TAGS = 50
 
 SECONDS = Number(beacons.MAX_SECONDS)
 PIXELS = Number(beacons.MAX_PIXELS)
@@ -23,7 +19,6 @@ MEASURES: dict[str, Field] = {
     "viewport": PIXELS,
     "length": PIXELS,
 }
-LABEL = Text(texts.label)
 
 _TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
@@ -32,24 +27,23 @@ _TRUTH = {
 
 
 def link(site: Site) -> Text:
-    """A URL on the site, or just its path."""
+    return Text(lambda cell: urls.on_site(cell, site))
 
-    def parse(cell: str) -> urls.Link:
-        parsed = urls.parse(urls.typed(cell, site.name))
-        if parsed.host not in site.hosts:
-            raise DwellError(
-                f"{parsed.host} is not a host of {site.name} "
-                f"(add it with: dwellctl site add {site.name} --alias {parsed.host})"
-            )
-        return parsed
 
-    return Text(parse)
+def visitor(hash_reader: Callable[[str], str]) -> dict[str, Field]:
+    return {
+        "reader": identifier(hash_reader),
+        "reader_hash": Text(hexadecimal),
+        "traits": Text(traits),
+        "device": Text(texts.label),
+        "source": Text(texts.label),
+    }
 
 
 def identifier(then: Callable[[str], object] = str) -> Text:
     def parse(cell: str) -> object:
-        if len(cell) > 500:
-            raise ValueError("is over 500 characters long")
+        if len(cell) > texts.IDENTIFIER:
+            raise ValueError(f"is over {texts.IDENTIFIER} characters long")
         # A data frame turns a column of whole numbers with a gap in it into 12.0.
         return then(cell[:-2] if cell.endswith(".0") and cell[:-2].isdigit() else cell)
 
@@ -101,10 +95,10 @@ def tags(cell: str) -> list[str]:
         given = [str(tag) for tag in msgspec.json.decode(cell, type=list[str | int])]
     except msgspec.DecodeError:
         given = [tag.strip(" '\"") for tag in re.split(r"[,;|]", cell.strip("[]{}"))]
-    return [tag for tag in (texts.tidy(tag, texts.LABEL) for tag in given[:MAX_TAGS]) if tag]
+    return texts.tags(given)
 
 
-def body(cell: str) -> str:
-    if len(cell) > MAX_TEXT:
-        raise ValueError(f"is over {MAX_TEXT:,} characters long")
-    return re.sub(r"\r\n?", "\n", cell)
+def body(cell: str) -> str | None:
+    if len(cell) > texts.BODY:
+        raise ValueError(f"is over {texts.BODY:,} characters long")
+    return texts.body(cell)

@@ -12,9 +12,10 @@ down_revision = None
 
 def upgrade() -> None:
     installation = op.create_table(
-        "installation", sa.Column("reader_key", sa.LargeBinary(), nullable=False)
+        "installation",
+        sa.Column("reader_key", sa.LargeBinary(), nullable=False),
+        sa.Column("generation", sa.Integer(), server_default="1", nullable=False),
     )
-    op.bulk_insert(installation, [{"reader_key": secrets.token_bytes(32)}])
     op.create_table(
         "mixtures",
         sa.Column("version", sa.Integer(), autoincrement=False, nullable=False),
@@ -74,6 +75,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), sa.Identity(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("timezone", sa.Text(), nullable=False),
+        sa.Column("dwell_model", sa.Integer()),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name"),
     )
@@ -87,6 +89,7 @@ def upgrade() -> None:
         sa.Column("engaged", sa.Double()),
         sa.Column("site_id", sa.Integer(), nullable=False),
         sa.Column("seq", sa.Integer(), nullable=False),
+        sa.Column("generation", sa.Integer(), nullable=False),
         sa.Column("depth", sa.Integer()),
         sa.Column("top", sa.Integer()),
         sa.Column("viewport", sa.Integer()),
@@ -127,15 +130,40 @@ def upgrade() -> None:
         sa.Column("text", sa.Text()),
         sa.Column("supplied", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
         sa.Column("described_at", sa.DateTime(timezone=True)),
+        sa.Column("fetch_after", sa.DateTime(timezone=True), server_default=sa.text("now()")),
+        sa.Column("fetch_attempts", sa.Integer(), server_default="0", nullable=False),
         sa.ForeignKeyConstraint(["site_id"], ["sites.id"]),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("site_id", "cms_id"),
         sa.UniqueConstraint("url"),
     )
+    op.create_index(
+        "articles_to_fetch",
+        "articles",
+        ["site_id", "fetch_after"],
+        postgresql_where=sa.text("text IS NULL"),
+    )
+    op.create_table(
+        "dwell_models",
+        sa.Column("site_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("report", postgresql.JSONB(), nullable=False),
+        sa.Column("content", sa.LargeBinary()),
+        sa.Column(
+            "created_at",
+            sa.DateTime(timezone=True),
+            server_default=sa.text("now()"),
+            nullable=False,
+        ),
+        sa.ForeignKeyConstraint(["site_id"], ["sites.id"]),
+        sa.PrimaryKeyConstraint("site_id", "version"),
+    )
     op.create_table(
         "hosts",
         sa.Column("host", sa.Text(), nullable=False),
         sa.Column("site_id", sa.Integer(), nullable=False),
+        sa.Column("fetch_origin", sa.Text()),
+        sa.Column("fetched_at", sa.DateTime(timezone=True)),
         sa.ForeignKeyConstraint(["site_id"], ["sites.id"]),
         sa.PrimaryKeyConstraint("host"),
     )
@@ -155,5 +183,29 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("digest"),
     )
+    op.create_table(
+        "training_jobs",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("site_id", sa.Integer(), nullable=False),
+        sa.Column("request", postgresql.JSONB(), nullable=False),
+        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("trainer", sa.Text()),
+        sa.Column("progress", postgresql.JSONB()),
+        sa.Column("outcome", postgresql.JSONB()),
+        sa.Column(
+            "created_at",
+            sa.DateTime(timezone=True),
+            server_default=sa.text("now()"),
+            nullable=False,
+        ),
+        sa.ForeignKeyConstraint(["site_id"], ["sites.id"]),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        "training_jobs_open", "training_jobs", ["id"], postgresql_where=sa.text("outcome IS NULL")
+    )
+    op.bulk_insert(installation, [{"reader_key": secrets.token_bytes(32)}])
     # Room in each page lets a rollup be updated in place, without touching its indexes.
     op.execute("ALTER TABLE rollups SET (fillfactor = 80)")
+    # Weights do not compress, and trying takes seconds.
+    op.execute("ALTER TABLE dwell_models ALTER content SET STORAGE EXTERNAL")

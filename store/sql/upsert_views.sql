@@ -1,7 +1,7 @@
 -- The highest seq wins, except that the start is the earliest that any beacon implies. Site,
 -- article, device, source and referrer stay as first stored.
 INSERT INTO views ({columns})
-SELECT {columns} FROM {batch}
+SELECT {columns} FROM {batch}, installation
 ORDER BY id
 ON CONFLICT (id) DO UPDATE SET
     started_at = least(views.started_at, excluded.started_at),

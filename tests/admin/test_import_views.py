@@ -20,6 +20,10 @@ https://news.example/b,2026-03-14T15:00:00Z,4,,700,700,12000,
 ROW = "url,started_at,dwell\n/a,{started_at},{dwell}\n"
 
 
+def dated(first, second):
+    return CLEAN.replace("2026-03-02T09:30:00Z", first).replace("2026-03-14T15:00:00Z", second)
+
+
 @pytest.fixture
 def load(engine, site, tmp_path):
     def load(content, name="views.csv", into=site, **options):
@@ -49,13 +53,13 @@ def test_rows_are_stored_scored_and_rolled_up(load, engine):
         "Page views, March\n\n" + CLEAN.replace("\n", "\n,,,\n\n"),
         CLEAN.replace("url,started_at,dwell", "URL,Started At,DWELL "),
         CLEAN.replace("12000", '"12,000"').replace(",,", ",NULL,").replace(",17", ",17.0"),
-        CLEAN.replace("2026-03-02T09:30:00Z", "02/03/2026 09:30").replace("2026-03-14T15:00:00Z", "14/03/2026 15:00"),
-        CLEAN.replace("2026-03-02T09:30:00Z", "3/2/26 9:30 AM").replace("2026-03-14T15:00:00Z", "3/14/26 3:00 PM"),
-        CLEAN.replace("T09:30:00Z", " 09:30:00 UTC").replace("2026-03-14T15:00:00Z", "1773500400000"),
-        CLEAN.replace("2026-03-02T09:30:00Z", "Mon Mar 02 2026 11:30:00 GMT+0200 (EET)").replace("2026-03-14T15:00:00Z", "46095.625"),
+        dated("02/03/2026 09:30", "14/03/2026 15:00"),
+        dated("3/2/26 9:30 AM", "3/14/26 3:00 PM"),
+        dated("2026-03-02 09:30:00 UTC", "1773500400000"),
+        dated("Mon Mar 02 2026 11:30:00 GMT+0200 (EET)", "46095.625"),
         CLEAN.replace("87.5", "0:01:27.5").replace("https://news.example/b", "/b/"),
     ],
-)  # fmt: skip
+)
 def test_a_file_as_people_save_it_is_the_same_file(load, saved):
     load(CLEAN)
     outcome = load(saved)

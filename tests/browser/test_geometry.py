@@ -31,7 +31,7 @@ def test_a_quick_look_at_the_end_counts_as_depth(reader):
     "layout",
     [
         f"<div style='height:800px;overflow:auto'>{article()}</div>",
-        f"<div style='height:50px'></div><main style='height:800px;overflow:auto'>{article()}</main>",
+        f"<p>Menu</p><main style='height:800px;overflow:auto'>{article()}</main>",
         article(attributes="style='height:800px;overflow-y:scroll'"),
         f"<style>html{{overflow:hidden}}body{{height:800px;overflow:auto}}</style>{article()}",
     ],
@@ -93,7 +93,7 @@ def test_a_body_split_by_adverts_is_measured_whole(reader):
 @pytest.mark.parametrize(
     "teaser",
     [
-        f"<article><h2><a href=/x>A headline about the tide</a></h2><p>{SENTENCE * 3}</p></article>",
+        f"<article><h2><a href=/x>A headline on the tides</a></h2><p>{SENTENCE * 3}</p></article>",
         f"<li><a href=/x><h3>A headline about the tide</h3><p>{SENTENCE * 2}</p></a></li>",
         f"<div><a href=/x>A headline about the tide and the boats</a><p>{SENTENCE * 2}</p></div>",
     ],

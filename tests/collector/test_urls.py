@@ -93,7 +93,7 @@ def test_what_is_no_usable_url_is_refused(url):
         urls.parse(url)
 
 
-@given(st.lists(st.sampled_from(list("/?#&=%;@:+. \\[é\0\n") + ["%2F", "%25", "%ff", "a", "www."])))
+@given(st.lists(st.sampled_from([*"/?#&=%;@:+. \\[é\0\n", "%2F", "%25", "%ff", "a", "www."])))
 def test_an_articles_url_is_its_own_article(pieces):
     for prefix in "https://news.example/", "https://":
         try:

@@ -98,8 +98,8 @@ def test_the_newest_beacon_describes_an_article_except_where_the_publisher_did(
     ingest.write([observation(title="Old", author="Desk", seen_at=NOON)])
     assert stored.rows(engine, described) == [("New", "Desk", None)]
     with engine.begin() as connection:
-        row = dict.fromkeys(articles.FROM_PUBLISHER) | {"title": "Supplied", "site_id": site.id}
-        articles.supply(connection, [row | {"id": articles.find(connection, site.id, (URL, None))}])
+        blank = dict.fromkeys([*articles.FROM_PUBLISHER, "cms_id"])
+        articles.publish(connection, site.id, [blank | {"url": URL, "title": "Supplied"}])
     ingest.write([observation(title="Forged", section="City", seen_at=NOON + 99)])
     assert stored.rows(engine, described) == [("Supplied", "Desk", "City")]
 

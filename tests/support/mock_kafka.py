@@ -18,7 +18,7 @@ class MockKafka:
         self.address = self.process.stdout.readline().strip()
 
     def tell(self, command):
-        """`topic NAME PARTITIONS`, `fail API_KEY ERROR_CODE` for the next request, `down` or `up`."""
+        """`topic NAME PARTITIONS`, `fail API_KEY ERROR_CODE` (once), `down` or `up`."""
         print(command, file=self.process.stdin, flush=True)
         assert self.process.stdout.readline().strip() == "0"
 

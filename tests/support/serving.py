@@ -12,14 +12,14 @@ from dwell.collector.group_commit import GroupCommit
 from dwell.collector.proxies import Proxies
 from dwell.collector.registry import Registry
 from dwell.stream.ingest import Ingest
-from dwell.web import queries, server
-from dwell.web.app import App
+from dwell.web import server
+from dwell.web.app import API, App
 
 
 @contextlib.contextmanager
 def client(engine, sink=None, clock=time.time):
     commits = GroupCommit(sink or Ingest(engine).write)
-    app = App(engine, Collector(Registry(engine), commits, Proxies(), clock), queries.router)
+    app = App(engine, Collector(Registry(engine), commits, Proxies(), clock), *API)
     stop = threading.Event()
 
     async def serve(listener):

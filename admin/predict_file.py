@@ -1,0 +1,46 @@
+"""`dwellctl predict`: a file's rows, each with its predicted dwell."""
+
+from pathlib import Path
+
+from sqlalchemy import Engine
+
+from ..collector import urls
+from ..store.sites import Site
+from ..training import serving
+from ..training.predictor import Visitor
+from .files import fields, output, tables
+from .files.tables import Text
+
+_ADDED = ("dwell", "low", "high", "lift", "known_reader", "known_article")
+
+
+def run(
+    engine: Engine, site: Site, path: Path, target: Path, options: tables.Options
+) -> tuple[int, tables.Reader]:
+    """Returns the number of rows written, and the reader with the rows that it skipped."""
+    service = serving.Service()
+    with engine.connect() as connection:
+        _, predictor = service.predictor(connection, site)
+
+    def predictions(table: tables.Table) -> list[list[object]]:
+        given = table.columns
+        names = [
+            (link[0] if link else None, cms_id or (link[1] if link else None))
+            for link, cms_id in zip(given["url"], given["article_id"], strict=True)
+        ]
+        hashes = [a or b for a, b in zip(given["reader"], given["reader_hash"], strict=True)]
+        visitors = list(map(Visitor, hashes, given["traits"], given["device"], given["source"]))
+        with engine.connect() as connection:
+            found = predictor.predict_pairs(*service.read(connection, site, names), visitors)
+        return [[str(getattr(row, name)).lower() for name in _ADDED] for row in found]
+
+    layout = tables.Layout(
+        {
+            "url": Text(lambda cell: urls.either_name(cell, site)),
+            "article_id": fields.identifier(),
+            **fields.visitor(predictor.hash_reader),
+        },
+        required=[("url", "article_id")],
+    )
+    reader = tables.Reader(layout, options, site.timezone)
+    return output.annotate(reader.read(path), _ADDED, predictions, target), reader

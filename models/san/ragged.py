@@ -1,0 +1,47 @@
+"""Lists of lists as two flat arrays."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class Ragged:
+    values: np.ndarray
+    sizes: np.ndarray  # one a row
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[int]]) -> Self:
+        rows = list(rows)
+        values = np.array([value for row in rows for value in row], dtype=np.uint32)
+        return cls(values, np.array([len(row) for row in rows], dtype=np.int64))
+
+    @classmethod
+    def stack(cls, parts: Sequence[Self]) -> Self:
+        parts = parts or [cls.of([])]
+        return cls(
+            *(
+                np.concatenate(arrays)
+                for arrays in zip(*(vars(p).values() for p in parts), strict=True)
+            )
+        )
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def starts(self) -> np.ndarray:
+        return np.cumsum(self.sizes) - self.sizes
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The row of each value."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    def take(self, rows: ArrayLike) -> Self:
+        sizes = self.sizes[np.asarray(rows)]
+        shifts = self.starts[np.asarray(rows)] - (np.cumsum(sizes) - sizes)
+        return type(self)(self.values[np.arange(sizes.sum()) + np.repeat(shifts, sizes)], sizes)

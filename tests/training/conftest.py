@@ -1,0 +1,59 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from dwell.admin import import_articles, import_views
+from dwell.admin.files.tables import Options
+from dwell.training import jobs
+from dwell.training.hardware import Hardware
+from tests.support import tastes
+
+
+class Newsroom:
+    """A simulated site, loaded into the database."""
+
+    def __init__(self, engine, site, folder):
+        self._engine, self._site, self._folder = engine, site, folder
+        self.simulated = tastes.Site(
+            readers=30, articles=80, topics=3, typical_words=60, vocabulary=300
+        )
+        self.articles = [self.simulated.article(number) for number in range(80)]
+        self._corpus = self.simulated.corpus()
+
+    def publish(self):
+        import_articles.run(
+            self._engine, self._site, self._file(map(vars, self.articles)), Options()
+        )
+
+    def receive(self, count, days=(0, 6)):
+        views, _ = self.simulated.views(self._corpus, count, (0, 70), days)
+        rows = (
+            {
+                "url": self.articles[article].url,
+                "started_at": datetime.fromtimestamp(time, UTC).isoformat(),
+                "dwell": dwell,
+                "reader": f"r{reader}",
+            }
+            for article, time, dwell, reader in zip(
+                views.article, views.time, views.dwell, views.reader, strict=True
+            )
+        )
+        import_views.run(self._engine, self._site, self._file(rows), Options())
+
+    def retrain(self, **request):
+        asked = jobs.Request(**{"epochs": 8} | request)
+        return jobs.retrain(self._engine, self._site, asked, Hardware("cpu"), lambda *_: None)
+
+    def _file(self, rows):
+        path = self._folder / "rows.jsonl"
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return [path]
+
+
+@pytest.fixture
+def newsroom(engine, site, tmp_path):
+    newsroom = Newsroom(engine, site, tmp_path)
+    newsroom.publish()
+    newsroom.receive(3000)
+    return newsroom

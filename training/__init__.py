@@ -1,0 +1,1 @@
+"""From stored views to a trained dwell model."""

@@ -1,0 +1,44 @@
+"""`dwellctl evaluate`: the paper's Table 4 on a site's own views."""
+
+from collections.abc import Sequence
+from datetime import datetime, time
+from typing import Any
+
+from sqlalchemy import Engine
+
+from ..models.san import evaluation, loop, retraining
+from ..store.errors import DwellError
+from ..store.sites import Site
+from . import snapshots
+
+
+def run(
+    engine: Engine,
+    site: Site,
+    request: snapshots.Request,
+    device: str,
+    progress: loop.Progress,
+    *,
+    models: Sequence[str] = (),
+    seeds: int = 1,
+    unseen_articles: bool = False,
+) -> dict[str, Any]:
+    """The site's last day with views is held out. Nothing is stored."""
+    by_key = {name.lower(): name for name in evaluation.MODELS}
+    for name in {name.lower() for name in models} - by_key.keys():
+        raise DwellError(f"There is no model {name}. Choose from: {', '.join(evaluation.MODELS)}")
+    names = [by_key[name.lower()] for name in models] or evaluation.MODELS
+    hardware = loop.choose_device(device)
+    views = snapshots.recent_views(engine, site, request.window_days)
+    day = datetime.fromtimestamp(views.time.max(), site.timezone).date()
+    midnight = datetime.combine(day, time(), site.timezone).timestamp()
+    past, test = evaluation.last_day(views, midnight, unseen_articles=unseen_articles)
+    runs = [retraining.Settings(request.epochs, request.seed + number) for number in range(seeds)]
+    return {
+        "site": site.name,
+        "held_out_day": day.isoformat(),
+        "training_views": len(past),
+        "held_out": len(test),
+        "seeds": seeds,
+        "metrics": evaluation.table(past, test, names, runs, hardware, progress),
+    }

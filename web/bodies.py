@@ -1,0 +1,45 @@
+"""JSON request bodies, read only after the token has been checked and only up to a limit."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import msgspec
+from fastapi import HTTPException, Request
+
+from . import access
+
+
+def reader(kind: Any, max_bytes: int) -> Callable[..., Awaitable[Any]]:
+    decoder = msgspec.json.Decoder(kind)
+
+    async def read(request: Request, _site: access.Site) -> Any:
+        body = bytearray()
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > max_bytes:
+                raise HTTPException(413, f"The body takes {max_bytes:,} bytes at most.")
+        try:
+            return decoder.decode(body)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise HTTPException(400, f"The body is not as expected: {error}") from None
+
+    return read
+
+
+def described(kind: Any) -> dict[str, Any]:
+    """For a route's `openapi_extra`."""
+    (schema,), components = msgspec.json.schema_components([kind], ref_template="{name}")
+
+    def inlined(part: Any) -> Any:
+        if not isinstance(part, dict):
+            return part
+        return {
+            key: inlined(value) for key, value in components.get(part.get("$ref", ""), part).items()
+        }
+
+    return {
+        "requestBody": {
+            "required": True,
+            "content": {"application/json": {"schema": inlined(schema)}},
+        }
+    }

@@ -1,0 +1,74 @@
+"""`PUT /v1/sites/{site}/articles`, for a CMS to call on publication."""
+
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import APIRouter, Depends
+from msgspec import Meta
+
+from ..collector import texts, urls
+from ..store import articles
+from ..store.errors import DwellError
+from ..store.sites import Site
+from . import access, bodies
+
+MAX_ARTICLES = 1000
+MAX_BYTES = 20_000_000
+
+router = APIRouter(prefix="/v1/sites/{site}", dependencies=[Depends(access.require_writing)])
+
+
+class Article(msgspec.Struct):
+    """It needs a `url` or an `article_id`. What is left out stays as it is."""
+
+    url: str | None = None
+    article_id: Annotated[str, Meta(max_length=texts.IDENTIFIER)] | int | None = None
+    title: str | None = None
+    text: Annotated[str, Meta(max_length=texts.BODY)] | None = None
+    author: str | None = None
+    section: str | None = None
+    tags: list[str] | None = None
+    published_at: str | None = None
+
+
+Articles = Annotated[list[Article], Meta(max_length=MAX_ARTICLES)]
+
+
+@router.put("/articles", openapi_extra=bodies.described(Articles))
+def put_articles(
+    engine: access.Database,
+    site: access.Site,
+    given: Annotated[Any, Depends(bodies.reader(Articles, MAX_BYTES))],
+) -> dict[str, int]:
+    """Store articles' text and metadata: all of them, or none. It needs a write token."""
+    rows = []
+    for position, article in enumerate(given):
+        try:
+            rows.append(_row(article, site))
+        except DwellError as error:
+            raise DwellError(f"Article {position}: {error}") from None
+    with engine.begin() as connection:
+        return {"articles": len(set(articles.publish(connection, site.id, rows)))}
+
+
+def _row(article: Article, site: Site) -> dict[str, Any]:
+    cms_id = (
+        None
+        if article.article_id is None
+        else texts.tidy(str(article.article_id), texts.IDENTIFIER)
+    )
+    if not article.url and not cms_id:
+        raise DwellError("it needs a url or an article_id.")
+    published_at = texts.moment(article.published_at, site.timezone)
+    if article.published_at and not published_at:
+        raise DwellError("published_at is not a time such as 2026-10-25T09:00:00Z.")
+    return {
+        "url": urls.on_site(article.url, site).article if article.url else None,
+        "cms_id": cms_id,
+        "title": texts.tidy(article.title, texts.TITLE),
+        "text": texts.body(article.text),
+        "author": texts.tidy(article.author, texts.BYLINE),
+        "section": texts.tidy(article.section, texts.BYLINE),
+        "tags": None if article.tags is None else texts.tags(article.tags),
+        "published_at": published_at,
+    }
