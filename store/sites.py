@@ -21,10 +21,14 @@ class Site:
 
 def by_host(connection: Connection) -> dict[str, Site]:
     columns = sites.c["id", "name", "timezone"]
-    query = select(*columns, func.array_agg(hosts.c.host)).join(hosts).group_by(sites.c.id)
+    query = (
+        select(*columns, func.array_agg(hosts.c.host).label("hosts"))
+        .join(hosts)
+        .group_by(sites.c.id)
+    )
     found = [
-        Site(site_id, name, ZoneInfo(zone), frozenset(names))
-        for site_id, name, zone, names in connection.execute(query.order_by(sites.c.name))
+        Site(row.id, row.name, ZoneInfo(row.timezone), frozenset(row.hosts))
+        for row in connection.execute(query.order_by(sites.c.name))
     ]
     return {host: site for site in found for host in site.hosts}
 

@@ -80,10 +80,7 @@ class Effects:
     @classmethod
     def tuned_on(cls, views: Views) -> "Effects":
         """Effects that have learned nothing, with priors and a half-life to suit these views."""
-        blank = cls.blank(views)
-        problem = _Problem(blank, views)
-        for _ in range(4):
-            blank = problem.reestimated(blank)
+        blank = _with_priors_for(cls.blank(views), views)
         earlier = views.time <= np.quantile(views.time, 0.8)
         if earlier.all():
             return blank
@@ -95,8 +92,11 @@ class Effects:
 
         # Of those that do about as well, the longest, which remembers the most readers.
         errors = {half_life: error(half_life) for half_life in HALF_LIVES}
+        half_life = max(h for h in errors if errors[h] <= 1.001 * min(errors.values()))
+        # Effects that drift look small over a long time, so size them over the time that counts.
+        recent = views.time >= min(views.time.max() - 4 * half_life * DAY, later.time.min())
         return replace(
-            blank, half_life=max(h for h in errors if errors[h] <= 1.001 * min(errors.values()))
+            blank if recent.all() else _with_priors_for(blank, views[recent]), half_life=half_life
         )
 
     def learn(self, views: Views) -> "Effects":
@@ -250,6 +250,13 @@ class _Problem:
             M=_diagonal(1 / diagonal),
         )
         return centre + self._last
+
+
+def _with_priors_for(blank: Effects, views: Views) -> Effects:
+    problem = _Problem(blank, views)
+    for _ in range(4):
+        blank = problem.reestimated(blank)
+    return blank
 
 
 def _diagonal(values: np.ndarray) -> linalg.LinearOperator:

@@ -49,23 +49,24 @@ class Model:
     learner: Learner
     gain: float = 0.0  # the share of SAN's output that is used
     skew: float = 0.0  # from the mean of log dwell to its median
-    below: float = 0.0  # the interval's ends in log dwell, for a spread of 1
-    above: float = 0.0
+    # The interval's ends in log dwell at a spread of 1: a row for strangers, one for known readers.
+    ends: np.ndarray = field(default_factory=lambda: np.zeros((2, 2)))
     novelty: float = 1.0  # the share of the variance between articles that SAN leaves
     audition: Audition = field(default_factory=lambda: Audition(np.empty(0, np.int64), np.empty(0)))
     report: dict[str, Any] = field(default_factory=dict)  # plain JSON
 
-    def predict(self, views: Views, run: RunNetwork | None = None) -> Predictions:
+    def predict(self, views: Views) -> Predictions:
         parts = self.effects.estimate(views)
-        centre = self.log_dwell(views, parts, run)
+        centre = self.log_dwell(views, parts)
+        below, above = self.ends[parts.known_reader.astype(int)].T * self.spread(parts)
 
         def seconds(log_dwell: np.ndarray) -> np.ndarray:
             return np.exp(log_dwell).clip(SHORTEST, LONGEST)
 
         return Predictions(
             dwell=seconds(centre),
-            low=seconds(centre + self.below * self.spread(parts)),
-            high=seconds(centre + self.above * self.spread(parts)),
+            low=seconds(centre + below),
+            high=seconds(centre + above),
             lift=seconds(centre) / seconds(parts.usual + self.skew),
             known_reader=parts.known_reader,
             seen_article=parts.familiarity > 0,
@@ -97,9 +98,8 @@ class Model:
                 k: torch.tensor(v) if isinstance(v, np.ndarray) else v for k, v in effects.items()
             },
             "learner": self.learner.state(),
-            "numbers": {
-                name: getattr(self, name) for name in ("gain", "skew", "below", "above", "novelty")
-            },
+            "numbers": {name: getattr(self, name) for name in ("gain", "skew", "novelty")},
+            "ends": torch.tensor(self.ends),
             "audition": [torch.tensor(array) for array in self.audition],
             "report": json.dumps(self.report),
         }
@@ -122,6 +122,7 @@ class Model:
                 Effects(**effects),
                 Learner.from_state(ServedSan(), state["learner"]),
                 **state["numbers"],
+                ends=state["ends"].numpy(),
                 audition=Audition(*(tensor.numpy() for tensor in state["audition"])),
                 report=json.loads(state["report"]),
             )

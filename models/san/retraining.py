@@ -3,7 +3,7 @@
 import functools
 import itertools
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -20,6 +20,7 @@ from .model import COVERAGE, Audition, Model, text_term
 from .network import D, ServedSan
 from .snapshot import Snapshot
 from .splits import Split
+from .views import Views
 
 _FIRST_SPREADS = {"words": 0.0, "readers": 0.0, "labels": 0.02}
 _STARTING = Schedule(patience_steps=40, most_steps=400, most_epochs=20)
@@ -98,9 +99,7 @@ def run(
         model.novelty = _novelty(
             article_effects[rows], trust * training.predict(views[rows].anonymous())
         )
-    model.below, model.above = _interval(
-        (held_out.log_dwell - guesses) / model.spread(parts), parent
-    )
+    model.ends = _interval_ends(model, held_out, training, parent)
 
     # 5. Learn from the views that were kept back, which are the most valuable.
     if promote:
@@ -168,11 +167,24 @@ def _no_worse(one: scores.Scores, other: scores.Scores) -> bool:
     return (one["log_mae"] or 0) <= (other["log_mae"] or 0) + 1e-9
 
 
-def _interval(errors: np.ndarray, parent: Model | None) -> tuple[float, float]:
-    ends = np.quantile(errors, [0.5 - COVERAGE / 2, 0.5 + COVERAGE / 2]) - np.median(errors)
+def _interval_ends(
+    model: Model, held_out: Views, training: Loop, parent: Model | None
+) -> np.ndarray:
+    """From the errors on the held-out views, without their readers' ids and with them."""
+    known = model.effects.estimate(held_out).known_reader
+    strangers = replace(held_out, reader=np.zeros_like(held_out.reader))
+    ends = np.zeros((2, 2))
+    for row, views in enumerate([strangers, held_out[known] if known.sum() >= 50 else held_out]):
+        parts = model.effects.estimate(views)
+        errors = (views.log_dwell - model.log_dwell(views, parts, training.predict)) / model.spread(
+            parts
+        )
+        ends[row] = np.quantile(
+            errors - np.median(errors), [0.5 - COVERAGE / 2, 0.5 + COVERAGE / 2]
+        )
     if parent:  # a small run's few held-out views only nudge the interval
-        ends = np.average([ends, [parent.below, parent.above]], axis=0, weights=[len(errors), 500])
-    return float(ends[0]), float(ends[1])
+        return np.average([ends, parent.ends], axis=0, weights=[len(held_out), 500])
+    return ends
 
 
 def _sample(rows: np.ndarray, count: int, chance: np.random.Generator) -> np.ndarray:

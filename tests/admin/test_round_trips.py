@@ -6,12 +6,9 @@ import pytest
 from dwell.models.modes import MODES
 from tests.support import stored
 from tests.support.samples import URL, beacon
+from tests.support.tastes import write_lines
 
 TITLES = ["=1+1", "@SUM(1)", "'=quoted", "-5", 'Say "hi", then\nleave', "None", "潮汐"]
-
-
-def write_lines(path, rows):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
 def read_csv(path):

@@ -1,6 +1,8 @@
 """A simulated site whose readers have planted tastes for topics."""
 
+import json
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import numpy as np
 
@@ -54,9 +56,7 @@ class Site:
 
         body = words(self.lengths[number])
         sentences = (" ".join(body[at : at + 14]) + "." for at in range(0, len(body), 14))
-        return text.Article(
-            f"https://news.example/{number}", " ".join(words(7)), " ".join(sentences)
-        )
+        return text.Article(url(number), " ".join(words(7)), " ".join(sentences))
 
     def corpus(self, **options):
         return text.Corpus.stack(
@@ -92,3 +92,26 @@ class Site:
 def joined(first, second):
     arrays = {n: np.concatenate([getattr(first, n), getattr(second, n)]) for n in Views.ARRAYS}
     return Views(first.corpus, first.contexts, **arrays)
+
+
+def rows(views):
+    """As the rows of a views file."""
+    for article, reader, time, dwell in zip(
+        views.article, views.reader, views.time, views.dwell, strict=True
+    ):
+        started_at = datetime.fromtimestamp(time, UTC).isoformat()
+        yield {
+            "url": url(article),
+            "started_at": started_at,
+            "dwell": dwell,
+            "reader": f"r{reader}",
+        }
+
+
+def url(number):
+    return f"https://news.example/{number}"
+
+
+def write_lines(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path

@@ -1,6 +1,3 @@
-import json
-from datetime import UTC, datetime
-
 import pytest
 
 from dwell.admin import import_articles, import_views
@@ -28,27 +25,14 @@ class Newsroom:
 
     def receive(self, count, days=(0, 6)):
         views, _ = self.simulated.views(self._corpus, count, (0, 70), days)
-        rows = (
-            {
-                "url": self.articles[article].url,
-                "started_at": datetime.fromtimestamp(time, UTC).isoformat(),
-                "dwell": dwell,
-                "reader": f"r{reader}",
-            }
-            for article, time, dwell, reader in zip(
-                views.article, views.time, views.dwell, views.reader, strict=True
-            )
-        )
-        import_views.run(self._engine, self._site, self._file(rows), Options())
+        import_views.run(self._engine, self._site, self._file(tastes.rows(views)), Options())
 
     def retrain(self, **request):
         asked = jobs.Request(**{"epochs": 8} | request)
         return jobs.retrain(self._engine, self._site, asked, Hardware("cpu"), lambda *_: None)
 
     def _file(self, rows):
-        path = self._folder / "rows.jsonl"
-        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        return [path]
+        return [tastes.write_lines(self._folder / "rows.jsonl", rows)]
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ PARAGRAPHS = [
     f"Paragraph {n} says that the tide comes in twice a day, and why it does so." for n in range(6)
 ]
 BODY = "".join(f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
-PAGE = f"<html><head><title>Tides</title></head><body><nav>Home</nav><article>{BODY}</article></body></html>"
+PAGE = f"<html><title>Tides</title><body><nav>Home</nav><article>{BODY}</article></body></html>"
 
 
 @contextlib.contextmanager
@@ -44,7 +44,7 @@ def web_server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.pages = [], {}
         server.origin = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
 

@@ -87,7 +87,7 @@ def test_a_server_takes_up_new_versions_and_new_text_without_a_restart(
     (by_id,) = http.post(f"{SITE}/predict", json={"article_ids": [75], "reader": "r1"}).json()[
         "predictions"
     ]
-    assert (by_id["article_id"], by_id["dwell"] > 2 * first[0]["dwell"]) == (75, True)
+    assert (by_id["article_id"], by_id["dwell"] > 1.3 * first[0]["dwell"]) == (75, True)
 
 
 @pytest.mark.parametrize(

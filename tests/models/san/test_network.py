@@ -19,7 +19,7 @@ SPREADS = {"words": 0.5, "readers": 0.5, "labels": 0.5}
 
 @pytest.fixture(scope="module")
 def views():
-    """Among them an article too long for the network, one with only a title, and one with nothing."""
+    """Among them an overlong article, one with only a title, and one with nothing."""
     site = tastes.Site(readers=10, articles=40, vocabulary=200)
     long = text.Article("long", "w1", "w1 w2 w3. " * 500, "News", ["tide", "moon"])
     odd = [long, text.Article("title", "w1 w2"), text.Article()]
@@ -86,7 +86,7 @@ def test_mixed_precision_stays_close_to_full(views, device):
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_training_runs_from_a_snapshot_file(tmp_path, device):
-    site = tastes.Site(readers=60, articles=300, topics=4, typical_words=80)
+    site = tastes.Site(readers=60, articles=300, topics=4, typical_words=80, vocabulary=600)
     corpus = site.corpus()
     past, test = (
         site.views(corpus, *shape)[0]
