@@ -1,8 +1,9 @@
-"""`dwellctl import articles`: all of the files' rows, in one transaction."""
+"""`dwellctl import articles`: check every row, and only then store them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Engine
 
@@ -12,30 +13,35 @@ from ..store.sites import Site
 from .files import fields, tables
 from .files.tables import Text, Time
 
+_STEP = 500
+
 
 def run(
     engine: Engine, site: Site, paths: Sequence[Path], options: tables.Options
 ) -> tuple[int, tables.Reader]:
     """Returns the number of articles, and the reader with the rows that it skipped."""
-    # Checked first, so that a long file's articles are locked only while they are written.
-    checker = tables.Reader(_layout(site), options, site.timezone)
-    for path in paths:
-        for _ in checker.read(path):
-            pass
-    reader = tables.Reader(_layout(site), options, site.timezone)
-    stored: set[int] = set()
+    checker, reader = (tables.Reader(_layout(site), options, site.timezone) for _ in range(2))
+    names = [(row["url"], row["cms_id"]) for rows in _read(checker, paths) for row in rows]
     with engine.begin() as connection:
-        for table in (table for path in paths for table in reader.read(path)):
-            given = table.columns
-            given["published_at"] = [
-                None if time is None else datetime.fromtimestamp(time, UTC)
-                for time in given["published_at"]
-            ]
-            given["url"] = [link.article if link else None for link in given["url"]]
-            given["cms_id"] = given.pop("article_id")
-            rows = [dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True)]
-            stored.update(articles.publish(connection, site.id, rows))
-    return len(stored), reader
+        count = len(set(articles.resolve(connection, site.id, names)))
+    for rows in _read(reader, paths):
+        # In small transactions, since beacons for a locked article must wait.
+        for first in range(0, len(rows), _STEP):
+            with engine.begin() as connection:
+                articles.publish(connection, site.id, rows[first : first + _STEP])
+    return count, reader
+
+
+def _read(reader: tables.Reader, paths: Sequence[Path]) -> Iterator[list[dict[str, Any]]]:
+    for table in (table for path in paths for table in reader.read(path)):
+        given = table.columns
+        given["url"] = [link.article if link else None for link in given["url"]]
+        given["cms_id"] = given.pop("article_id")
+        given["published_at"] = [
+            None if time is None else datetime.fromtimestamp(time, UTC)
+            for time in given["published_at"]
+        ]
+        yield [dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True)]
 
 
 def _layout(site: Site) -> tables.Layout:

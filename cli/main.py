@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` and queries start quickly.
 """
 
+import io
 import logging
 import os
 import signal
@@ -60,6 +61,9 @@ def run() -> None:
     logging.getLogger("kafka").setLevel(logging.CRITICAL)
     # Batches are too small to gain from BLAS threads, which spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A title must not end a command on a terminal that cannot show it.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     # So that a terminated command cleans up as an interrupted one does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

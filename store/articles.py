@@ -68,7 +68,7 @@ def headings(connection: Connection, ids: list[int]) -> dict[int, Row]:
 
 
 def describe(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> Sequence[Row]:
-    """Create or update articles as beacons describe them, and return their url, site_id and id.
+    """Create or update articles as beacons describe them, and return their url and id.
 
     Each row has site_id, described_at, FROM_PAGES and a url of its own. The newest beacon that
     gives a value wins, except where the publisher supplied one.
@@ -89,9 +89,7 @@ def describe(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> Seque
     changes["described_at"] = func.greatest(articles.c.described_at, given.described_at)
     upsert = statement.on_conflict_do_update(index_elements=["url"], set_=changes)
     in_lock_order = sorted(rows, key=lambda row: row["url"])
-    return connection.execute(
-        upsert.returning(*articles.c["url", "site_id", "id"]), in_lock_order
-    ).all()
+    return connection.execute(upsert.returning(*articles.c["url", "id"]), in_lock_order).all()
 
 
 def publish(connection: Connection, site_id: int, rows: Sequence[Mapping[str, Any]]) -> list[int]:
@@ -154,7 +152,10 @@ def _link(connection: Connection, site_id: int, pairs: set[tuple[str, str]]) -> 
         article = by_url[url]
         had = article.cms_id or links.get(article.id)
         if had and had != cms_id:
-            raise DwellError(f"{url} has the article_id {had}, so it cannot also have {cms_id}.")
+            raise DwellError(
+                f"{url} has the article_id {had}, so it cannot also have {cms_id}. "
+                "Give each URL one id."
+            )
         # A story that moved keeps its CMS id at the URL where it was first known.
         if not had and cms_id not in taken:
             taken.add(cms_id)

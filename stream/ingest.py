@@ -2,9 +2,11 @@
 
 import contextlib
 import logging
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
+from typing import NamedTuple
 from uuid import UUID
 
 import msgspec
@@ -19,6 +21,8 @@ from ..store.errors import DwellError
 from .batch import BatchStep
 
 _MAX_KNOWN_ARTICLES = 50_000
+# After this, what another process has written over an article is put right.
+_KNOWN_SECONDS = 300
 _description = attrgetter("url", *articles.FROM_PAGES)
 
 # Failures that one observation's own content causes. Any other is the database's, and passes.
@@ -27,17 +31,29 @@ _BAD_DATA = (exc.DataError, psycopg.DataError, DwellError)
 log = logging.getLogger(__name__)
 
 
+class _Article(NamedTuple):
+    site_id: int
+    id: int
+    told: list  # what this process last wrote of its FROM_PAGES
+
+    def is_news(self, given: list) -> bool:
+        return given != self.told and any(
+            new and new != old for new, old in zip(given, self.told, strict=True)
+        )
+
+
 class Ingest:
     """Both writes return once everything is committed, as a view or else set aside.
 
     If one raises, part may be stored, and the same call can safely be made again.
     """
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, clock: Callable[[], float] = time.monotonic) -> None:
         self._engine = engine
         self._batch_step = BatchStep(engine)
-        # The site and article ids for each description that is already stored.
-        self._known: dict[tuple, tuple[int, int]] = {}
+        self._clock = clock
+        self._known: dict[str, _Article] = {}
+        self._known_until = 0.0
 
     def write_records(self, raw_records: Iterable[bytes]) -> None:
         observations: list[Observation] = []
@@ -83,38 +99,44 @@ class Ingest:
     def _columns(self, observations: list[Observation]) -> Columns:
         by_field = zip(*map(msgspec.structs.astuple, observations), strict=True)
         columns = dict(zip(Observation.__struct_fields__, by_field, strict=True))
-        site_ids, article_ids = zip(*self._articles(observations), strict=True)
+        site_ids, article_ids, _ = zip(*self._articles(observations), strict=True)
         return {**columns, "id": columns["view"], "site_id": site_ids, "article_id": article_ids}
 
-    def _articles(self, observations: list[Observation]) -> list[tuple[int, int]]:
-        if len(self._known) > _MAX_KNOWN_ARTICLES:
-            self._known.clear()
-        descriptions = list(map(_description, observations))
-        new = {
-            d: o for d, o in zip(descriptions, observations, strict=True) if d not in self._known
+    def _articles(self, observations: list[Observation]) -> list[_Article]:
+        if self._clock() > self._known_until or len(self._known) > _MAX_KNOWN_ARTICLES:
+            self._known, self._known_until = {}, self._clock() + _KNOWN_SECONDS
+        # Only the articles that some beacon has news of are written.
+        changed = {
+            url
+            for url, *given in set(map(_description, observations))
+            if url not in self._known or self._known[url].is_news(given)
         }
-        if new:
-            ids = self._describe(new.values())
-            self._known.update(
-                {description: ids[urls.parse(o.url).article] for description, o in new.items()}
+        if changed:
+            self._describe(
+                [observation for observation in observations if observation.url in changed]
             )
-        return [self._known[description] for description in descriptions]
+        return [self._known[observation.url] for observation in observations]
 
-    def _describe(self, observations: Iterable[Observation]) -> dict[str, tuple[int, int]]:
+    def _describe(self, observations: Iterable[Observation]) -> None:
+        rows: dict[str, dict] = {}
+        names: dict[str, str] = {}
         with self._engine.begin() as connection:
             known_sites = sites.by_host(connection)
-            rows: dict[str, dict] = {}
             for observation in sorted(observations, key=attrgetter("seen_at")):
+                # Anyone with access to the topic can write to it, so the URL is checked again.
                 link = urls.parse(observation.url)
                 if link.host not in known_sites:
                     raise DwellError(sites.unknown_host(link.host))
+                names[observation.url] = link.article
                 row = rows.setdefault(link.article, {"url": link.article})
                 row["site_id"] = known_sites[link.host].id
                 row["described_at"] = datetime.fromtimestamp(observation.seen_at, UTC)
                 for name in articles.FROM_PAGES:
                     row[name] = getattr(observation, name) or row.get(name)
-            stored = articles.describe(connection, list(rows.values()))
-        return {row.url: (row.site_id, row.id) for row in stored}
+            ids = {row.url: row.id for row in articles.describe(connection, list(rows.values()))}
+        for given, url in names.items():
+            told = [rows[url][name] for name in articles.FROM_PAGES]
+            self._known[given] = _Article(rows[url]["site_id"], ids[url], told)
 
     def _set_aside(self, record: bytes, error: Exception) -> None:
         with self._engine.begin() as connection:

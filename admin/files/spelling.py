@@ -13,7 +13,9 @@ from zoneinfo import ZoneInfo
 from dateutil import parser
 
 # What databases and data frames write for a missing value.
-MISSING = frozenset({"", "NULL", "null", "\\N", "NaN", "nan", "NaT", "NA", "N/A", "None", "<NA>"})
+MISSING = frozenset(
+    {"", "NULL", "null", "\\N", "NaN", "nan", "NaT", "NA", "N/A", "n/a", "#N/A", "None", "<NA>"}
+)
 
 _NUMBER = {
     point: re.compile(

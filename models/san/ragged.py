@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 
 @dataclass(frozen=True)
@@ -33,15 +32,12 @@ class Ragged:
         return len(self.sizes)
 
     @property
-    def starts(self) -> np.ndarray:
-        return np.cumsum(self.sizes) - self.sizes
-
-    @property
     def rows(self) -> np.ndarray:
         """The row of each value."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
-    def take(self, rows: ArrayLike) -> Self:
-        sizes = self.sizes[np.asarray(rows)]
-        shifts = self.starts[np.asarray(rows)] - (np.cumsum(sizes) - sizes)
-        return type(self)(self.values[np.arange(sizes.sum()) + np.repeat(shifts, sizes)], sizes)
+    def take(self, rows: np.ndarray) -> Self:
+        """Row -1 is empty."""
+        sizes, ends = np.append(self.sizes, 0)[rows], np.append(self.sizes, 0).cumsum()[rows]
+        shifts = np.repeat(ends - sizes.cumsum(), sizes)
+        return type(self)(self.values[np.arange(len(shifts)) + shifts], sizes)

@@ -104,6 +104,17 @@ def test_the_newest_beacon_describes_an_article_except_where_the_publisher_did(
     assert stored.rows(engine, described) == [("Supplied", "Desk", "City")]
 
 
+def test_one_odd_title_does_not_stick_whichever_process_stored_it(engine, site):
+    now = [0]
+    ours, theirs = Ingest(engine, clock=lambda: now[0]), Ingest(engine)
+    for odd_one, minutes in (ours, 0), (theirs, 6):
+        ours.write([observation(title="Tides")])
+        odd_one.write([observation(title="(1) Tides")])
+        now[0] += 60 * minutes
+        ours.write([observation(title="Tides")])
+        assert stored.rows(engine, "SELECT title FROM articles") == [("Tides",)]
+
+
 @pytest.mark.parametrize(
     "fault",
     [{"title": "\0"}, {"source": "\0"}, {"traits": {"a": "\0"}}, {"reader": "x"}, {"url": "junk"}],
