@@ -3,9 +3,10 @@
 import hashlib
 import pickle
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,7 +15,9 @@ import numpy as np
 from sqlalchemy import Engine
 
 from ..collector import sources, texts
+from ..models.measures import Measures
 from ..store import articles, readers, views
+from ..store.errors import DwellError
 from ..store.sites import Site
 from ..stream.batch import BatchStep
 from .files import fields, tables
@@ -26,16 +29,16 @@ _CONTENT = (
     *("device", "source", "gated", "reader", "traits"),
 )
 
+_ENOUGH_TO_TELL = 20
+
 Batch = dict[str, list[Any]]
 
 
 @dataclass
 class Outcome:
-    rows: int = 0
+    reader: tables.Reader  # with the rows that it skipped and the columns that it ignored
+    counts: Counter[str] = field(default_factory=Counter)  # of rows, previews, unscored and future
     added: int = 0
-    previews: int = 0
-    bad_rows: int = 0
-    problems: Sequence[str] = ()
 
 
 def run(
@@ -44,28 +47,33 @@ def run(
     paths: Sequence[Path],
     options: tables.Options,
     progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
+    *,
+    dry_run: bool = False,
 ) -> Outcome:
     """Batches commit one by one, so that ingest goes on. If cut short, run it again."""
     with engine.connect() as connection:
         reader = tables.Reader(
             _layout(site, readers.hasher(readers.key(connection))), options, site.timezone
         )
-    outcome = Outcome()
+    outcome = Outcome(reader)
     names: dict[articles.Name, int] = {}
     with tempfile.TemporaryFile() as spool:
         # 1. Read and check every file, keeping the rows on disk.
         files = []
         for path in paths:
-            digests = []
+            digests, counts = [], Counter[str]()
             for table in reader.read(path):
                 batch = _as_views(table.columns, site)
-                outcome.previews += len(table.kept) - len(batch["name"])
-                outcome.rows += len(batch["name"])
+                counts.update(_survey(batch), previews=len(table.kept) - len(batch["name"]))
                 names |= dict.fromkeys(batch["name"], 0)
                 digests.append(_digests(batch, site))
                 pickle.dump((batch, digests[-1]), spool)
-                progress("Checking", outcome.rows, 0)
+                progress("Checking", outcome.counts["rows"] + counts["rows"], 0)
+            _check_units(path, counts)
+            outcome.counts.update(counts)
             files.append((len(digests), _repeated(digests)))
+        if dry_run:
+            return outcome
         # 2. Find or create the articles.
         with engine.begin() as connection:
             ids = articles.resolve(connection, site.id, list(names))
@@ -75,8 +83,7 @@ def run(
         for batch in _unspool(spool, files):
             done += len(batch["id"])
             outcome.added += step.write(_columns(batch, site, names))
-            progress("Importing", done, outcome.rows)
-    outcome.bad_rows, outcome.problems = reader.bad_rows, reader.problems
+            progress("Importing", done, outcome.counts["rows"])
     return outcome
 
 
@@ -113,6 +120,25 @@ def _as_views(given: Batch, site: Site) -> Batch:
         elif link and link.campaign:
             given["source"][row] = given["source"][row] or texts.label(link.campaign)
     return given
+
+
+def _survey(batch: Batch) -> dict[str, int]:
+    measures = Measures.of(**{name: batch[name] for name in views.MEASURES})
+    found = {
+        "unscored": ~measures.complete | np.array(batch["gated"], bool),
+        "future": np.array(batch["started_at"]) > time.time() + 86_400,
+        "hours": measures.dwell > 3600,
+        "with_depth": measures.depth > 0,
+        "deep": measures.depth > 100,
+    }
+    return {"rows": len(measures.dwell)} | {name: int(rows.sum()) for name, rows in found.items()}
+
+
+def _check_units(path: Path, counts: Counter[str]) -> None:
+    if counts["hours"] > max(_ENOUGH_TO_TELL, counts["rows"] / 2):
+        raise DwellError(f"Most dwells in {path} are over an hour. Give seconds, not milliseconds.")
+    if counts["with_depth"] > _ENOUGH_TO_TELL and not counts["deep"]:
+        raise DwellError(f"No depth in {path} is over 100. Give pixels, not a share of the page.")
 
 
 def _digests(batch: Batch, site: Site) -> np.ndarray:

@@ -11,7 +11,7 @@ from ..training.predictor import Visitor
 from .files import fields, output, tables
 from .files.tables import Text
 
-_ADDED = ("dwell", "low", "high", "lift", "known_reader", "known_article")
+_ADDED = ("dwell", "low", "high", "lift", "known_reader", "known_article", "fallback")
 
 
 def run(

@@ -7,7 +7,7 @@ import typer
 from . import options, settings, terminal
 
 site_app = typer.Typer(help="Register the sites that may send beacons.", no_args_is_help=True)
-token_app = typer.Typer(help="Make tokens for the query API.", no_args_is_help=True)
+token_app = typer.Typer(help="Tokens for the API.", no_args_is_help=True)
 
 
 @site_app.command("add")
@@ -57,6 +57,17 @@ def list_sites(json: options.Json = False) -> None:
     return tables.show(tables.plain(["site", "time zone", "hosts"], cells))
 
 
+@site_app.command("remove")
+def remove_site(host: str) -> None:
+    """Remove a site that has no articles or views, with its tokens."""
+    from ..store import sites
+    from . import wiring
+
+    with wiring.open_site(host or "?") as (engine, site), engine.begin() as connection:
+        sites.remove(connection, site)
+    print(f"Removed {site.name}.")
+
+
 @token_app.command("create")
 def create_token(
     site: Annotated[
@@ -73,3 +84,33 @@ def create_token(
         limit = None if site is None else sites.find(connection, urls.host_of(site))
         token = tokens.create(connection, limit, writes=write)
     print(token)
+
+
+@token_app.command("list")
+def list_tokens() -> None:
+    """List the tokens by number."""
+    from ..store import tokens
+    from . import tables, wiring
+
+    with wiring.open_database() as engine, engine.connect() as connection:
+        rows = [
+            (
+                t.id,
+                t.site or "all",
+                "write" if t.writes else "read",
+                f"{t.created_at:%Y-%m-%d %H:%M}",
+            )
+            for t in tokens.listing(connection)
+        ]
+    tables.show(tables.plain(["number", "site", "scope", "created (UTC)"], rows))
+
+
+@token_app.command("revoke")
+def revoke_token(number: Annotated[int, typer.Argument(min=1, max=10**9)]) -> None:
+    """Refuse a token's requests from now on."""
+    from ..store import tokens
+    from . import wiring
+
+    with wiring.open_database() as engine, engine.begin() as connection:
+        tokens.revoke(connection, number)
+    print(f"Revoked token {number}.")

@@ -1,12 +1,15 @@
 """`import` and `export`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from . import options, terminal
 from .terminal import counted
+
+if TYPE_CHECKING:
+    from ..admin.files import tables
 
 import_app = typer.Typer(help="Load views or articles from files.", no_args_is_help=True)
 export_app = typer.Typer(help="Write views or articles to a file.", no_args_is_help=True)
@@ -22,6 +25,7 @@ def import_views(
     skip_bad_rows: options.SkipBadRows = False,
     day_first: options.DayFirst = None,
     decimal_comma: options.DecimalComma = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check, and store nothing.")] = False,
 ) -> None:
     """Load page views: url, started_at and dwell, and any other measures."""
     from ..admin import import_views
@@ -29,14 +33,22 @@ def import_views(
 
     reading = options.for_files(maps, skip_bad_rows, day_first, decimal_comma)
     with wiring.open_site(site) as found, terminal.stages() as progress:
-        outcome = import_views.run(*found, files, reading, progress)
-    terminal.report_skipped(outcome.bad_rows, outcome.problems)
-    known = outcome.rows - outcome.added
-    print(
-        f"Imported {counted(outcome.added, 'view')}."
-        + (f" Already stored: {known:,}." if known else "")
-        + (f" CMS previews left out: {outcome.previews:,}." if outcome.previews else "")
-    )
+        outcome = import_views.run(*found, files, reading, progress, dry_run=dry_run)
+    _report(outcome.reader)
+    counts = outcome.counts
+    remarks = {
+        "Left out, as their ids are already stored": 0
+        if dry_run
+        else counts["rows"] - outcome.added,
+        "CMS previews left out": counts["previews"],
+        "Unscored, being gated or short of a measure": counts["unscored"],
+        "Dated in the future": counts["future"],
+    }
+    verb, total = ("Read", counts["rows"]) if dry_run else ("Imported", outcome.added)
+    print(f"{verb} {counted(total, 'view')}.")
+    for remark, count in remarks.items():
+        if count:
+            print(f"{remark}: {count:,}.")
 
 
 @import_app.command("articles")
@@ -54,7 +66,7 @@ def import_articles(
     reading = options.for_files(maps, skip_bad_rows, day_first, None)
     with wiring.open_site(site) as found:
         count, reader = import_articles.run(*found, files, reading)
-    terminal.report_skipped(reader.bad_rows, reader.problems)
+    _report(reader)
     print(f"Imported {counted(count, 'article')}.")
 
 
@@ -89,3 +101,9 @@ def export_articles(output: options.Output, site: options.Site = None) -> None:
     with wiring.open_site(site) as (engine, found):
         count = export.run(engine, exports.of_articles(found), output)
     print(f"Wrote {counted(count, 'article')} to {output}")
+
+
+def _report(reader: "tables.Reader") -> None:
+    terminal.report_skipped(reader.bad_rows, reader.problems)
+    if reader.ignored:
+        terminal.note(f"Ignored columns: {', '.join(reader.ignored)[:300]}")

@@ -1,6 +1,7 @@
 """Query answers, laid out for a terminal."""
 
 import contextlib
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -105,7 +106,8 @@ def _lists(answer: Answer, counts: Mapping[str, str], mix: str) -> list[Table]:
         for mode, (colour, _) in modes.items():
             table.add_column(mode.partition("_")[0], justify="right", header_style=colour)
         for entry in answer[key]:
-            name = inert(entry["title"] or entry["url"] or entry["article_id"])
+            address = (entry["url"] or entry["article_id"]).removeprefix("https://")
+            name = inert(entry["title"] or re.sub(f"^{re.escape(answer['site'])}/", "/", address))
             table.add_row(
                 Text(name, no_wrap=True, overflow="ellipsis"),
                 *(f"{entry[count]:,}" for count in counts.values()),

@@ -135,20 +135,20 @@ def resolve(connection: Connection, site_id: int, names: Sequence[Name]) -> list
         connection.execute(insert(articles).on_conflict_do_nothing(), new)
     cms_ids = sorted({cms_id for _, cms_id in names if cms_id})
     if cms_ids:
-        _link(connection, site_id, {(url, cms_id) for url, cms_id in names if url and cms_id})
+        _link(connection, site_id, [(url, cms_id) for url, cms_id in names if url and cms_id])
         new = [{"site_id": site_id, "cms_id": cms_id} for cms_id in cms_ids]
         connection.execute(insert(articles).on_conflict_do_nothing(), new)
     by_url, by_cms_id = _lookup(connection, site_id, urls, cms_ids)
     return [(by_url[url] if url else by_cms_id[cms_id]).id for url, cms_id in names]
 
 
-def _link(connection: Connection, site_id: int, pairs: set[tuple[str, str]]) -> None:
+def _link(connection: Connection, site_id: int, pairs: list[tuple[str, str]]) -> None:
     urls, cms_ids = [url for url, _ in pairs], [cms_id for _, cms_id in pairs]
     by_url, by_cms_id = _lookup(connection, site_id, urls, cms_ids)
     links: dict[int, str] = {}
     merges: dict[int, int] = {}
     taken = {cms_id for cms_id, row in by_cms_id.items() if row.url}
-    for url, cms_id in sorted(pairs):
+    for url, cms_id in pairs:
         article = by_url[url]
         had = article.cms_id or links.get(article.id)
         if had and had != cms_id:

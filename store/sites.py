@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, func, insert, select, text, update
 
 from . import database, sql
 from .errors import DwellError, NotFoundError
-from .tables import hosts, rollups, sites
+from .tables import articles, hosts, rollups, sites, tokens, training_jobs
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,15 @@ def add(
         elif known[name].id != site_id:
             raise DwellError(f"{name} already belongs to {known[name].name}. Leave that alias out.")
     return find(connection, host)
+
+
+def remove(connection: Connection, site: Site) -> None:
+    """Only a site with nothing stored, such as one added by mistake."""
+    if connection.scalar(select(articles.c.id).where(articles.c.site_id == site.id).limit(1)):
+        raise DwellError(f"{site.name} has articles or views. Only an empty site can be removed.")
+    for table in hosts, tokens, training_jobs:
+        connection.execute(delete(table).where(table.c.site_id == site.id))
+    connection.execute(delete(sites).where(sites.c.id == site.id))
 
 
 def set_fetch_origin(connection: Connection, host: str, origin: str | None) -> None:

@@ -2,12 +2,14 @@
 
 import hashlib
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, Row, delete, insert, select
 
+from .errors import NotFoundError
 from .sites import Site
-from .tables import tokens
+from .tables import sites, tokens
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,16 @@ def check(connection: Connection, token: str) -> Grant | None:
     query = select(tokens.c.site_id, tokens.c.writes).where(tokens.c.digest == _digest(token))
     row = connection.execute(query).first()
     return Grant(*row) if row else None
+
+
+def listing(connection: Connection) -> Sequence[Row]:
+    query = select(*tokens.c["id", "writes", "created_at"], sites.c.name.label("site"))
+    return connection.execute(query.outerjoin(sites).order_by(tokens.c.id)).all()
+
+
+def revoke(connection: Connection, token_id: int) -> None:
+    if not connection.execute(delete(tokens).where(tokens.c.id == token_id)).rowcount:
+        raise NotFoundError(f"There is no token {token_id}. See: dwellctl token list")
 
 
 def _digest(token: str) -> bytes:

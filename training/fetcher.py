@@ -7,6 +7,7 @@ import asyncio
 import logging
 import re
 import time
+import warnings
 from datetime import timedelta
 from urllib.parse import urljoin
 
@@ -63,11 +64,12 @@ async def catch_up(engine: Engine, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and (article := await asyncio.to_thread(claim)):
         if article.open_article:
+            path = "/" + article.url.split("/", 3)[3]
             try:
-                page = await download(article.origin, "/" + article.url.split("/", 3)[3])
+                page = await download(article.origin, path)
                 await asyncio.to_thread(store, article, page)
             except NoTextError as error:
-                log.info("No text for %s: %s", article.url, error)
+                log.info("No text from %s%s: %s", article.origin, path, error)
         await asyncio.sleep(GAP.total_seconds())
 
 
@@ -83,9 +85,14 @@ async def download(origin: str, path: str) -> bytes:
                 if (url.scheme, url.host, url.port) != (home.scheme, home.host, home.port):
                     raise NoTextError(f"it redirects away from {origin}")
                 async with client.stream("GET", url) as response:
-                    if not response.has_redirect_location:
+                    before, mark, query = str(url).partition("?")
+                    if response.has_redirect_location:
+                        url = httpx.URL(urljoin(str(url), response.headers["location"]))
+                    elif response.status_code == 404 and not before.endswith("/"):
+                        # An article's URL is kept without the slash that its page may need.
+                        url = httpx.URL(f"{before}/{mark}{query}")
+                    else:
                         return await _body(response)
-                    url = httpx.URL(urljoin(str(url), response.headers["location"]))
     except (httpx.HTTPError, httpx.InvalidURL, ValueError, TimeoutError) as error:
         raise NoTextError(database.reason(error)) from error
     raise NoTextError("it redirects too often")
@@ -106,7 +113,8 @@ async def _body(response: httpx.Response) -> bytes:
 
 def extract(page: bytes) -> tuple[str | None, str]:
     """A page's title, and its text with a blank line between paragraphs."""
-    import trafilatura
+    with warnings.catch_warnings(action="ignore"):  # about SOCKS, which is not used
+        import trafilatura
 
     found = trafilatura.bare_extraction(page, include_comments=False, with_metadata=True)
     lines = (getattr(found, "text", None) or "").splitlines()

@@ -32,6 +32,7 @@ class Prediction:
     lift: float  # dwell, over what this reader usually gives an article of this length
     known_reader: bool  # the model has learned from this reader's views
     known_article: bool  # it has learned from this article's views, or was given its text
+    fallback: bool  # the article is unknown, or a reader was named who is
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,10 @@ class Predictor:
     ) -> list[Prediction]:
         """How long this reader will stay on each article, in the same order."""
         visitor = Visitor(self.hashed(reader), traits, device, source)
-        read = [Corpus.of(_with_canonical_url(article)) for article in articles]
+        read = [
+            Corpus.of(_with_canonical_url(article, self._model.report["site"]))
+            for article in articles
+        ]
         return self.predict_pairs(read, range(len(read)), [visitor] * len(read))
 
     def hashed(self, reader: str | int | None) -> str | None:
@@ -96,11 +100,12 @@ class Predictor:
         found = self._model.predict(asked)
         seconds = (values.round(2) for values in (found.dwell, found.low, found.high))
         known_article = found.seen_article | (asked.corpus.lengths[asked.article] > 0)
-        columns = (*seconds, found.lift.round(3), found.known_reader, known_article)
+        fallback = ~known_article | ((asked.reader != 0) & ~found.known_reader)
+        columns = (*seconds, found.lift.round(3), found.known_reader, known_article, fallback)
         return [Prediction(*values) for values in zip(*(c.tolist() for c in columns), strict=True)]
 
 
-def _with_canonical_url(article: Article) -> Article:
+def _with_canonical_url(article: Article, host: str) -> Article:
     with contextlib.suppress(DwellError):
-        return replace(article, url=urls.parse(urls.typed(article.url or "", "")).article)
+        return replace(article, url=urls.parse(urls.typed(article.url or "", host)).article)
     return article

@@ -48,13 +48,17 @@ def take(engine: Engine, site: Site, request: Request, now: datetime | None = No
         table, full, at_full, since_full = _Table(), True, 0, 0
         if live and not request.full:
             table.add(lessons.fresh())
-            _require(len(table), f"new since version {version}")
+            _require(
+                site,
+                len(table),
+                f"that are new since version {version} (--full takes the old ones too)",
+            )
             at_full, since_full = live["views_at_full"], live["views_since_full"] + len(table)
             full = since_full > OUTGROWN * at_full
         if full:
             table = _Table()
             table.add(lessons.recent(window))
-            _require(len(table), f"in the {request.window_days:g} days up to the newest")
+            _require(site, len(table), f"in its latest {request.window_days:g} days (--window)")
             at_full, since_full = len(table), 0
         else:
             table.add(lessons.replay(window, min(len(table), MAX_REPLAY)))
@@ -78,7 +82,7 @@ def recent_views(engine: Engine, site: Site, window_days: float) -> arrays.Views
         table.add(
             learning.Lessons(connection, site.id, mark, None).recent(timedelta(days=window_days))
         )
-        _require(len(table), f"in the {window_days:g} days up to the newest")
+        _require(site, len(table), f"in its latest {window_days:g} days (--window)")
         return table.finish(connection, characters=True)[0]
 
 
@@ -100,12 +104,11 @@ def _watermark(report: dict[str, Any]) -> learning.Watermark:
     return learning.Watermark(generation, datetime.fromisoformat(settled_by))
 
 
-def _require(count: int, which: str) -> None:
+def _require(site: Site, count: int, which: str) -> None:
     if count < MIN_VIEWS:
-        found = f"Only {count} settled views are" if count else "No settled view is"
         raise NothingToLearnError(
-            f"{found} {which}, and training needs {MIN_VIEWS}. "
-            "A view settles after 30 minutes of silence, or when it is imported."
+            f"{site.name} has {count or 'no'} settled views {which}, and training needs "
+            f"{MIN_VIEWS}. Views settle on import, or after 30 minutes of silence."
         )
 
 

@@ -16,7 +16,9 @@ def parse(since: str | None, until: str | None, zone: ZoneInfo, now: datetime) -
     start = _moment("since", since, zone, now) if since and since != "all" else None
     end = _moment("until", until, zone, now) if until else None
     if start and end and start >= end:
-        raise DwellError(f"since ({since}) must come before until ({until}).")
+        raise DwellError(
+            f"since ({since}) must come before until ({until}), which is not included."
+        )
     if start and not end:
         end = max(start, now) + timedelta.resolution
     return Period(

@@ -51,10 +51,6 @@ def predict(
     )
     predictions = [
         {key: name, **vars(found)}
-        | {
-            "fallback": not found.known_article
-            or bool(visitor.reader_hash and not found.known_reader)
-        }
         for name, found in zip(
             given, predictor.predict_pairs(*read, [visitor] * len(given)), strict=True
         )

@@ -18,7 +18,7 @@ MAX_BYTES = 20_000_000
 router = APIRouter(prefix="/v1/sites/{site}", dependencies=[Depends(access.require_writing)])
 
 
-class Article(msgspec.Struct):
+class Article(msgspec.Struct, forbid_unknown_fields=True):
     """It needs a `url` or an `article_id`. What is left out stays as it is."""
 
     url: str | None = None

@@ -1,12 +1,22 @@
 """The routes under `/v1/sites/{site}` that read."""
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.responses import StreamingResponse
 
 from . import access, answers
 from .answers import DEFAULT_LIMIT, Answer
 
-router = APIRouter(prefix="/v1/sites/{site}")
+
+def _refuse_unknown_parameters(request: Request, _site: access.Site) -> None:
+    """A filter that was ignored would pass the whole site's figures off as its own."""
+    known = [parameter.name for parameter in request.scope["route"].dependant.query_params]
+    for name in request.query_params.keys() - {*known, "_"}:
+        raise HTTPException(
+            400, f"There is no parameter {name[:60]}. This takes: {', '.join(known) or 'none'}"
+        )
+
+
+router = APIRouter(prefix="/v1/sites/{site}", dependencies=[Depends(_refuse_unknown_parameters)])
 
 
 @router.get("/article")

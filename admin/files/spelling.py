@@ -60,7 +60,7 @@ class Numbers:
                 )
             return readings[point]
         if not readings:
-            raise ValueError("is not a number")
+            raise ValueError("is not a number" + (", or h:mm:ss" if ":" in cell else ""))
         return next(iter(readings.values()))
 
     @functools.cached_property

@@ -73,6 +73,7 @@ class Reader:
         self._layout, self._options, self._zone = layout, options, zone
         self._names = {_key(name): name for name in layout.fields if name not in options.renames}
         self._names |= {_key(theirs): ours for ours, theirs in options.renames.items()}
+        self.ignored: dict[str, None] = {}  # headings that name no field, in order
         self.bad_rows = 0
         self.problems: list[str] = []  # the first few
 
@@ -110,6 +111,8 @@ class Reader:
                 if name in cells:
                     raise DwellError(f"{path} has two columns for {name}. Remove or rename one.")
                 cells[name] = column
+            elif heading.strip():
+                self.ignored[heading] = None
         return cells
 
     def _check_header(self, path: Path, chunk: Chunk, cells: Mapping[str, Any]) -> None:

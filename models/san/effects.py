@@ -21,6 +21,7 @@ HALF_LIVES = (0.5, 1, 2, 4, 8, 16, 64)  # days
 MAX_EFFECTS = 2_000_000
 
 _DAY_SPREAD = 0.05  # how far log dwell usually moves from one day to the next
+_FAINTEST = 0.01
 _OUTLIER = 2.5  # standard deviations
 
 
@@ -94,7 +95,7 @@ class Effects:
         errors = {half_life: error(half_life) for half_life in HALF_LIVES}
         half_life = max(h for h in errors if errors[h] <= 1.001 * min(errors.values()))
         # Effects that drift look small over a long time, so size them over the time that counts.
-        recent = views.time >= min(views.time.max() - 4 * half_life * DAY, later.time.min())
+        recent = views.time >= min(_present(views) - 4 * half_life * DAY, later.time.min())
         return replace(
             blank if recent.all() else _with_priors_for(blank, views[recent]), half_life=half_life
         )
@@ -107,7 +108,7 @@ class Effects:
         """What is left of each log dwell, less its day's level, and its article's effect."""
         parts = self.estimate(views)
         left = views.log_dwell - parts.total
-        day = np.unique((self.as_of - views.time) // DAY, return_inverse=True)[1]
+        day = np.unique((self.as_of - views.time).clip(0) // DAY, return_inverse=True)[1]
         levels = np.bincount(day, drawn_in(left)) / (np.bincount(day) + self.noise / _DAY_SPREAD**2)
         return left - levels[day], parts.article
 
@@ -175,8 +176,8 @@ class _Problem:
     def __init__(self, start: Effects, views: Views) -> None:
         self.views, terms = views, start._terms(views)
         self.keys, columns = np.unique(terms.key, return_inverse=True)
-        self.target, self.as_of = views.log_dwell, max(start.as_of, float(views.time.max()))
-        self.age = (self.as_of - views.time) / DAY
+        self.target, self.as_of = views.log_dwell, max(start.as_of, _present(views))
+        self.age = (self.as_of - views.time).clip(0) / DAY
         design = sparse.csr_array(
             (terms.value, (terms.view, columns)), (len(views), len(self.keys))
         )
@@ -194,14 +195,14 @@ class _Problem:
         priors = start.priors[keys & 7]
         means, precisions = np.zeros(len(keys)), priors.astype(float)
         old = np.searchsorted(keys, start.keys)
-        fade = 0.5 ** ((self.as_of - start.as_of) / DAY / start.half_life)
+        fade = _weight((self.as_of - start.as_of) / DAY, start.half_life)
         precisions[old] += (start.precisions - priors[old]) * fade
         shrunk = start.means * start.precisions * fade / precisions[old]
         means[old] = np.where(start.keys & 7 == Kind.FIXED, start.means, shrunk)
 
         # 2. Fit, draw outliers in to the fit, and fit again.
         here, count = np.searchsorted(keys, self.keys), len(self.keys)
-        weights = 0.5 ** (self.age / start.half_life)
+        weights = _weight(self.age, start.half_life)
         centre = np.append(means[here], np.zeros(len(self.today)))
         pull = np.append(precisions[here], np.full(len(self.today), start.noise / _DAY_SPREAD**2))
         solution = self._ridge(self.target, weights, centre, pull)
@@ -250,6 +251,16 @@ class _Problem:
             M=_diagonal(1 / diagonal),
         )
         return centre + self._last
+
+
+def _present(views: Views) -> float:
+    """The time of the latest views, which a few with stray dates cannot move."""
+    return float(np.sort(views.time)[-1 - min(50, len(views) // 20)])
+
+
+def _weight(age: np.ndarray | float, half_life: float) -> np.ndarray:
+    """Never quite nothing, so that a quiet spell does not erase what came before it."""
+    return np.maximum(0.5 ** (age / half_life), _FAINTEST)
 
 
 def _with_priors_for(blank: Effects, views: Views) -> Effects:

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 from datetime import UTC, datetime
 
 import duckdb
@@ -63,7 +64,7 @@ def test_rows_are_stored_scored_and_rolled_up(load, engine):
 def test_a_file_as_people_save_it_is_the_same_file(load, saved):
     load(CLEAN)
     outcome = load(saved)
-    assert (outcome.rows, outcome.added) == (2, 0)
+    assert (outcome.counts["rows"], outcome.added) == (2, 0)
 
 
 def test_every_format_holds_the_same_views(load, tmp_path):
@@ -77,7 +78,7 @@ def test_every_format_holds_the_same_views(load, tmp_path):
             load(content, f"[1]{name}"),
             load(gzip.compress(content), name.upper() + ".gz"),
         ):
-            assert (outcome.rows, outcome.added) == (2, 0)
+            assert (outcome.counts["rows"], outcome.added) == (2, 0)
 
 
 def test_identical_rows_are_distinct_views_and_import_once(load, monkeypatch):
@@ -121,7 +122,7 @@ def test_a_bad_row_is_named_and_stops_everything_unless_skipped(load, engine, ba
         load(content)
     assert stored.count(engine) == stored.count(engine, "articles") == 0
     outcome = load(content, skip_bad_rows=True)
-    assert (outcome.added, outcome.bad_rows) == (1, 1)
+    assert (outcome.added, outcome.reader.bad_rows) == (1, 1)
 
 
 def test_a_bad_json_line_is_named(load):
@@ -162,6 +163,20 @@ def test_a_cell_with_two_readings_is_never_guessed(load, engine, cells, option, 
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(load, content, name, message):
     with pytest.raises(DwellError, match=message):
         load(content, name)
+
+
+@pytest.mark.parametrize(("cells", "unit"), [("45000,900", "seconds"), ("45,0.85", "pixels")])
+def test_a_column_in_the_wrong_unit_is_refused(load, cells, unit):
+    with pytest.raises(DwellError, match=f"Give {unit}"):
+        load("url,started_at,dwell,depth\n" + f"/a,2026-01-01,{cells}\n" * 30)
+
+
+def test_a_dry_run_says_what_an_import_would_make_of_a_file(dwellctl, engine, site, tmp_path):
+    (tmp_path / "v.csv").write_text("url,started_at,dwell,scroll_depth\n/a,2162-01-01,9,900\n")
+    result = dwellctl.run("import", "views", "v.csv", "--dry-run")
+    assert result.stderr == "Ignored columns: scroll_depth\n"
+    assert re.fullmatch(r"Read 1 view.\nUnscored.*: 1.\nDated in the future: 1.\n", result.stdout)
+    assert stored.count(engine, "articles") == 0
 
 
 def test_files_and_beacons_hash_a_reader_alike(load, http, engine):

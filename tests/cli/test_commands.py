@@ -54,12 +54,17 @@ def test_the_site_must_be_named_only_when_there_are_several(dwellctl, http):
     assert "news.example, other.example" in dwellctl.error("summary")
     assert dwellctl.json("summary", "--site", "m.news.example")["views"] == 1
     assert dwellctl.json("article", URL)["views"] == 1
+    assert "Only an empty site" in dwellctl.error("site", "remove", "news.example")
+    dwellctl("site", "remove", "other.example")
+    assert re.search(r"^/a +1 ", dwellctl("top"), re.MULTILINE)
 
 
 def test_a_token_stands_alone_on_standard_output(dwellctl, http):
     (token,) = dwellctl("token", "create", "--site", "news.example").splitlines()
     headers = {"authorization": f"Bearer {token}"}
     assert http.get("/v1/sites/news.example/summary", headers=headers).status_code == 200
+    dwellctl("token", "revoke", dwellctl("token", "list").splitlines()[-1].split()[0])
+    assert http.get("/v1/sites/news.example/summary", headers=headers).status_code == 401
 
 
 def test_titles_cannot_steer_the_terminal(dwellctl, http):

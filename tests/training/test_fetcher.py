@@ -29,7 +29,7 @@ def web_server():
             server.asked.append(self.path)
             answer = server.pages.get(self.path, PAGE)
             redirects = answer.startswith(("/", "http"))
-            self.send_response(302 if redirects else 200)
+            self.send_response(302 if redirects else 200 if answer else 404)
             self.send_header(
                 *(("location", answer) if redirects else ("content-type", "text/html"))
             )
@@ -87,6 +87,12 @@ def test_redirects_are_followed_only_within_the_origin(engine, publisher):
         tricks = [f"//127.0.0.1:{other.server_port}/a", f"/@127.0.0.1:{other.server_port}/a"]
         assert fetch(engine, *publisher.pages, *tricks) == {"/moved", *tricks}
         assert other.asked == []
+
+
+def test_a_page_that_needs_its_trailing_slash_is_found(engine, publisher):
+    publisher.pages["/a?p=1"] = ""
+    assert fetch(engine, "/a/?p=1") == {"/a?p=1"}
+    assert publisher.asked == ["/a?p=1", "/a/?p=1"]
 
 
 def test_size_and_time_are_limited(engine, publisher, monkeypatch):

@@ -106,7 +106,7 @@ def test_a_snapshot_can_be_trained_elsewhere_and_imported_but_only_here(
         "model", "import", "model.pt"
     )
     assert "not live: version 1 went live meanwhile" in dwellctl("model", "import", "model.pt")
-    assert "No settled view is new" in dwellctl("retrain")
+    assert "no settled views that are new" in dwellctl("retrain")
     with postgres.database() as elsewhere:
         dwellctl("site", "add", "other.example", DWELL_DATABASE_URL=elsewhere)
         assert "own snapshot" in dwellctl.error(

@@ -22,10 +22,10 @@ def fresh_views(engine, site, minutes_later=0, **request):
 
 def test_with_nothing_new_or_too_little_nothing_changes(newsroom, engine):
     assert newsroom.retrain()["version"] == 1
-    assert newsroom.retrain()["reason"].startswith("No settled view is new since version 1")
+    assert "no settled views that are new since version 1" in newsroom.retrain()["reason"]
     newsroom.receive(30)
     outcome = newsroom.retrain()
-    assert (outcome["status"], outcome["reason"][:7]) == ("unchanged", "Only 30")
+    assert (outcome["status"], "has 30 settled" in outcome["reason"]) == ("unchanged", True)
     assert stored.count(engine, "dwell_models") == 1
 
 

@@ -54,6 +54,7 @@ def test_the_api_and_the_cli_give_the_same_objects(http, dwellctl):
         (f"{SITE}/article", 400, "url"),
         (f"{SITE}/article?url=https://news.example/%00?a=%00", 404, "no article"),
         (f"{SITE}/articles?limit=many", 400, "limit"),
+        (f"{SITE}/summary?from=1h", 400, "since, until"),
         (f"{SITE}/summary?since=%00", 400, "since"),
         ("/v1/sites/%00/summary", 400, "host"),
         ("/v1/sites/absent.example/summary", 404, "dwellctl site add absent.example"),

@@ -129,6 +129,13 @@ def test_zero_dwells_and_forgotten_tabs_do_not_wreck_it(history):
     assert error(train(dataclasses.replace(old, dwell=spoiled)), test) < 1.04 * error(clean, test)
 
 
+@pytest.mark.parametrize("strays", [1, 200])
+def test_views_dated_years_ahead_do_not_wreck_it(history, strays):
+    old, _, test, clean = history
+    misdated = old.time + 1e9 * (np.arange(len(old)) >= len(old) - strays)
+    assert error(train(dataclasses.replace(old, time=misdated)), test) < 1.1 * error(clean, test)
+
+
 @pytest.mark.parametrize("dwell", [0.0, 30.0])
 def test_the_least_data_with_no_text_and_no_variety_still_gives_a_model(dwell):
     site = tastes.Site(readers=1, articles=1)
