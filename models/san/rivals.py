@@ -38,8 +38,9 @@ class CharCnn(_DocumentLevel):
         super().__init__()
         self.characters = nn.Embedding(_ALPHABET, 16, padding_idx=0)
         self.layers = nn.Sequential(
-            *(nn.Conv1d(16, 64, 7), nn.ReLU(), nn.MaxPool1d(3)),
-            *(nn.Conv1d(64, 64, 7), nn.ReLU(), nn.MaxPool1d(3)),
+            # Strides in place of pooling, which would cost several times all the other networks.
+            *(nn.Conv1d(16, 32, 7, stride=3), nn.ReLU()),
+            *(nn.Conv1d(32, 64, 7, stride=3), nn.ReLU()),
             *(nn.Conv1d(64, D, 3), nn.ReLU(), nn.AdaptiveMaxPool1d(1), nn.Flatten()),
         )
 
