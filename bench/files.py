@@ -38,9 +38,9 @@ def _write_views(path: Path, count: int) -> None:
         f"""COPY (
             SELECT 'https://{traffic.HOST}/story-' || ({traffic.ARTICLES} ** random())::int AS url,
                 to_timestamp(1790000000 + n * {30 * 86_400 / count}) AS started_at,
-                round(exp(6 * random()), 1) AS dwell, round(dwell * random(), 1) AS engaged,
+                round(exp(6 * random()), 1) AS dwell, round(40 * random(), 1) AS engaged,
                 (800 + 4000 * random())::int AS depth, 800 AS viewport, 3000 AS length,
-                ['mobile', 'desktop'][n % 2 + 1] AS device, 'r' || hash(n) % 50000 AS reader
+                ['mobile', 'desktop'][(n % 2 + 1)::int] AS device, 'r' || hash(n) % 50000 AS reader
             FROM range({count}) AS numbers(n)
         ) TO '{path}'"""
     )

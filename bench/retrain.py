@@ -47,6 +47,7 @@ def run() -> None:
         measure("Stale")
         load("views", tastes.rows(new))
         measure("Incremental")
+        dwellctl("model", "use", 1)
         measure("Full", "--full")
         _predictions(dwell, np.random.default_rng(0))
 

@@ -37,9 +37,13 @@
     });
   const select = (selector, root = page) => [...root.querySelectorAll(selector)];
   const showing = (element) => element?.offsetHeight > 1;
+  const firstShowing = (selector, excluded) =>
+    select(selector).find((element) => showing(element) && !excluded(element));
   const topOf = (element) => element.getBoundingClientRect().top;
   const currentPath = () => location.pathname.replace(/\/$/, "");
-  const intact = (past) => showing(past.body) && past.body.textContent.includes(past.opening);
+  // Routers put the next article into the same element, as new nodes or as new text.
+  const intact = (past) =>
+    showing(past.body) && past.first.isConnected && past.body.textContent.includes(past.opening);
 
   // Version 7, so that ids sort by time. crypto.randomUUID is missing on plain HTTP.
   const newId = () =>
@@ -49,6 +53,7 @@
 
   const describe = () => {
     const tags = {};
+    const nameOf = {};
     for (const tag of select("meta,link[rel=canonical]")) {
       const name = tag.getAttribute("property") || tag.name || tag.getAttribute("itemprop");
       tags[name || tag.rel] ||= tag.content || tag.href;
@@ -57,7 +62,7 @@
       attempt(() =>
         JSON.parse(data.text, (key, value) => {
           if (value?.datePublished && value.headline) tags.article ||= value;
-          if (value?.["@id"]) tags[value["@id"]] ||= value.name;
+          if (value?.["@id"]) nameOf[value["@id"]] ||= value.name;
           return value;
         }),
       );
@@ -67,14 +72,14 @@
     const names = (people) =>
       [people]
         .flat()
-        .map((person) => person?.name || tags[person?.["@id"]] || person)
-        .filter((name) => name?.trim)
+        .map((person) => person?.name || nameOf[person?.["@id"]] || person)
+        .filter((name) => name?.trim && !name.includes("://"))
         .join(", ");
     const article = tags.article || {};
     return {
       canonical: own(tags.canonical),
       title: own(tags["og:title"] || names(article.headline), page.title),
-      author: own(names(article.author) || tags.author || tags["article:author"]),
+      author: own(names(article.author) || names(tags.author || tags["article:author"])),
       section: own(tags["article:section"] || names(article.articleSection)),
       published_at: own(
         tags["article:published_time"] || names(article.datePublished) || tags.datePublished,
@@ -105,6 +110,7 @@
         // A link outside prose is a headline, and the lines after it belong to that teaser.
         if (letters > 20 && !element.closest("p:not(a p)")) [blurb, headlines] = [BLURB, headlines + 1];
       } else if (vote > 0) {
+        element = element.closest("p")?.parentElement || element;
         [vote, blurb] = [vote - blurb, Math.max(0, blurb - vote)];
         for (; vote > 0 && element.parentElement; element = element.parentElement) {
           const score = (scores.get(element) || 0) + vote;
@@ -116,7 +122,9 @@
       }
     }
     // Little prose among many headlines makes a front page, unless the page says otherwise.
-    return bestScore > (view.about.published_at ? 0 : 50 + 10 * headlines) ? best : null;
+    const enough = view.about.published_at ? 0 : Math.min(50 + 10 * headlines, 400);
+    if (bestScore > enough) return best;
+    return headlines < 3 ? firstShowing("article", excluded) : null;
   };
 
   const findBody = () => {
@@ -124,12 +132,11 @@
     const excluded = (element) => others.some((past) => past.body.contains(element));
     const body =
       others.find((past) => past.path == view.path)?.body ||
-      (options.article
-        ? select(options.article).find((element) => showing(element) && !excluded(element))
-        : guessBody(excluded));
+      (options.article ? firstShowing(options.article, excluded) : guessBody(excluded));
     // The depth so far may be that of the page which a router was still replacing.
     if (body != view.body && view.dwell < SETTLING) view.totals.depth = 0;
     view.body = body;
+    view.first = body?.firstChild || body;
     view.opening = body?.textContent.slice(0, 200);
     // An appended article starts at its largest ancestor that holds no article above it.
     const above = others.filter((past) => body && topOf(past.body) < topOf(body));
@@ -174,7 +181,9 @@
     const { depth, length, viewport } = view.totals;
     view.about = describe();
     // Pages render late, so look again until the reader is well into a likely body.
-    if (!intact(view) || Math.min(depth, length) <= viewport) attempt(findBody);
+    if (!intact(view) || view.body == page.body || Math.min(depth, length) <= viewport) {
+      attempt(findBody);
+    }
     measure();
   };
 

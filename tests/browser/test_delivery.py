@@ -78,6 +78,15 @@ def test_metadata_comes_from_meta_tags(reader):
     )
 
 
+def test_unnamed_tags_and_profile_links_are_not_metadata(reader):
+    head = """<title>Tides</title><meta http-equiv=x-ua-compatible content=IE=edge>
+        <meta property=article:author content=https://social.example/gazette>"""
+    reader.open(document(article(), head))
+    view = reader.finish()
+    assert view["title"] == "Tides"
+    assert not view.keys() & {"author", "section", "published_at", "canonical"}
+
+
 def test_metadata_comes_from_json_ld_even_beside_a_broken_block(reader):
     story = {
         "headline": "Tides",

@@ -84,6 +84,13 @@ def test_the_first_of_two_preloaded_articles_is_the_body(reader):
     assert (view["top"] < 100, view["length"]) == (True, 2000)
 
 
+@pytest.mark.parametrize("caption", [SENTENCE * 3, "Harbour"])
+def test_an_article_of_pictures_is_more_than_its_caption(reader, caption):
+    content = f"<div style='height:2900px'></div><p style='margin:0;height:100px'>{caption}</p>"
+    reader.open(document(f"<article>{content}</article>"))
+    assert reader.finish()["length"] == 3000
+
+
 def test_a_body_split_by_adverts_is_measured_whole(reader):
     part = f"<section><div>{article(800)}</div><aside style='height:100px'></aside></section>"
     reader.open(document(f"{HEADER}<main>{part * 4}</main><footer>Contact</footer>"))

@@ -50,6 +50,16 @@ def test_a_route_change_gives_two_views_with_their_own_title_and_geometry(reader
     assert not any(beacon.get("canonical") or beacon.get("title") == "A" for beacon in of_b)
 
 
+def test_two_routes_may_open_with_the_same_words(reader):
+    reader.open(document(article(4000)))
+    reader.read(10)
+    reader.page.evaluate("history.pushState(0, '', '/b')")
+    reader.page.evaluate("html => document.querySelector('.text').innerHTML = html", article(1600))
+    reader.read(4)
+    reader.hide()
+    assert [view["length"] for view in reader.views()] == [4000, 1600]
+
+
 def test_a_route_in_the_query_is_a_new_view_when_the_title_changes_too(reader):
     reader.open(document(article()), "/?p=1")
     reader.read(10)
