@@ -148,7 +148,8 @@ def _print_run(report: dict[str, Any]) -> None:
         f"on {report['settings']['device']}."
     )
     print(f"Error on the latest {report['held_out']:,}, held out until it was measured:")
-    _print_metrics(report["metrics"])
+    first = {name: {} for name in ("candidate", "live", "baseline") if name in report["metrics"]}
+    _print_metrics(first | report["metrics"])
     if not report["gain"]:
         print("SAN did not improve on the simple effects, so they predict alone.")
     if lacking := report["views_without_text"]:

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,12 +11,11 @@ import numpy as np
 import torch
 from torch import distributed
 
-from . import loop, scores, word_vectors
+from . import judging, loop, scores, word_vectors
 from .effects import Effects, drawn_in
 from .learner import Learner
-from .lookup import Lookup
 from .loop import Loop, Progress, Schedule
-from .model import COVERAGE, Audition, Model, text_term
+from .model import Audition, Model, text_term
 from .network import D, ServedSan
 from .snapshot import Snapshot
 from .splits import Split
@@ -39,156 +38,138 @@ def run(
     """The model's `report` says, under `promote`, whether it should go live."""
     began = time.monotonic()
     torch.manual_seed(settings.seed)
-    views, chance = snapshot.views, np.random.default_rng(settings.seed)
+    chance = np.random.default_rng(settings.seed)
     live = Model.from_bytes(snapshot.live) if snapshot.live else None
-    parent = None if snapshot.full else live
 
     # 1. Hold out recent views, and note what the live model makes of them.
-    progress("Fitting the simple effects", 0, 0)
     split = Split.of(snapshot, live.audition.ids if live else None, chance)
-    held_out = views[split.held_out]
-    rivals = {"live": _unaided_predictions(live, snapshot, split)} if live else {}
-    rivals = {name: guesses for name, guesses in rivals.items() if guesses is not None}
-
-    # 2. Fit the simple effects to the other views.
-    earlier = views[split.earlier]
-    start = parent.effects if parent else Effects.tuned_on(earlier)
-    learner = parent.learner if parent else Learner.new(ServedSan())
-    model = Model(start.learn(earlier), learner, novelty=parent.novelty if parent else 1.0)
-    residuals, article_effects = model.effects.residuals(views)
-    model.skew = float(np.median(residuals[np.append(split.earlier, split.replay)]))
-    # An article's own effect stays in, or the appeal that it shares with others would be lost.
-    targets = drawn_in(residuals) + article_effects
-
-    # 3. Train SAN on what the effects leave, and measure how far it can be trusted.
-    progress("Reading the articles", 0, 0)
-    learner.make_room(views, _FIRST_SPREADS)
-    if not parent:
-        first = word_vectors.from_corpus(views.corpus, learner.vocabularies.words, D, settings.seed)
-        learner.network.embed.words.data = torch.tensor(first)
-    if distributed.is_initialized():
-        torch.manual_seed(settings.seed + distributed.get_rank())
-    training = Loop(learner, model.batcher(views, device), views, targets, settings.seed, progress)
-    believed = (parent.report["trust"], 0.15) if parent else (0.5, 0.5)
-
-    def validate() -> tuple[float, float]:
-        rows = split.validation
-        return _trust(training.predict(views[rows]), targets[rows], *believed)
-
-    def draw() -> np.ndarray:
-        return np.append(split.training, _sample(split.replay, len(split.training) // 2, chance))
-
-    schedule = _CONTINUING if parent else _STARTING
-    epochs, epochs_run = training.fit(draw, lambda: validate()[1], schedule, settings.epochs)
-    trust = validate()[0]
-
-    # 4. Judge the candidate on the held-out views. SAN is left out where it does harm.
-    parts = model.effects.estimate(held_out)
-    rivals["baseline"] = parts.total + model.skew
-    with_san = rivals["baseline"] + trust * text_term(held_out, parts.familiarity, training.predict)
+    incumbent = judging.unaided_predictions(live, snapshot, split) if live else None
+    # 2. Fit the simple effects to the other views, and SAN to what they leave.
+    parent = None if snapshot.full else live
+    candidate = _Candidate(snapshot.views, split, parent, settings, device, chance, progress)
+    best_epoch, epochs = candidate.train()
+    # 3. Judge it on the held-out views.
+    guesses = candidate.audition()
+    guesses |= {} if incumbent is None else {"live": incumbent}
+    held_out, earlier = snapshot.views[split.held_out], snapshot.views[split.earlier]
     if snapshot.full:
-        rivals |= {name: plain(earlier, held_out) for name, plain in scores.PLAIN.items()}
-    metrics = {name: scores.of(held_out, guesses) for name, guesses in rivals.items()}
-    helps = _no_worse(scores.of(held_out, with_san), metrics["baseline"])
-    model.gain, guesses = (trust, with_san) if helps else (0.0, rivals["baseline"])
-    metrics = {"candidate": scores.of(held_out, guesses)} | metrics
-    promote = "live" not in metrics or _no_worse(metrics["candidate"], metrics["live"])
-    model.audition = Audition(held_out.id, guesses)
-    if model.gain and not parent:
-        rows = split.validation
-        model.novelty = _novelty(
-            article_effects[rows], trust * training.predict(views[rows].anonymous())
-        )
-    model.ends = _interval_ends(model, held_out, training, parent)
-
-    # 5. Learn from the views that were kept back, which are the most valuable.
+        guesses |= {name: plain(earlier, held_out) for name, plain in scores.PLAIN.items()}
+    metrics = {name: scores.of(held_out, log_dwell) for name, log_dwell in guesses.items()}
+    to_beat = (metrics[name] for name in ("baseline", "live") if name in metrics)
+    promote = all(judging.no_worse(metrics["candidate"], rival) for rival in to_beat)
+    # 4. Learn from the views that were kept back, which are the most valuable.
     if promote:
-        model.effects = start.learn(views[np.append(split.earlier, split.held_out)])
-        residuals, article_effects = model.effects.residuals(views)
-        training.targets[:] = drawn_in(residuals) + article_effects
-        kept_back, known = split.kept_back, np.append(split.training, split.replay)
-        # The steps shrink to nothing, so that the last batches leave no mark of their own.
-        paces = np.linspace(1, 0, max(1, epochs) + 1)
-        for pace in itertools.pairwise(paces):
-            rows = np.append(kept_back, _sample(known, len(kept_back), chance))
-            training.epoch(rows, "Learning from the held-out views", pace)
+        candidate.finish(max(1, best_epoch))
 
-    learner.network.cpu()
-    model.report = snapshot.about | _describe(snapshot, split) | {
+    model = candidate.model
+    model.learner.network.cpu()
+    model.report = {
+        **snapshot.about,
+        **_describe(snapshot, split),
         "promote": promote,
         "metrics": metrics,
-        "epochs": epochs_run,
-        "best_epoch": epochs,
-        "trust": trust,
+        "epochs": epochs,
+        "best_epoch": best_epoch,
+        "trust": candidate.trust,
         "gain": model.gain,
         "half_life_days": model.effects.half_life,
         "settings": vars(settings) | {"device": str(device)},
         "processes": distributed.get_world_size() if distributed.is_initialized() else 1,
         "seconds": round(time.monotonic() - began, 1),
-    }  # fmt: skip
+    }
     return model
 
 
-def _unaided_predictions(live: Model, snapshot: Snapshot, split: Split) -> np.ndarray | None:
-    """For views that the live model has since learned from, what it predicted before it had.
+class _Candidate:
+    def __init__(
+        self,
+        views: Views,
+        split: Split,
+        parent: Model | None,
+        settings: Settings,
+        device: torch.device,
+        chance: np.random.Generator,
+        progress: Progress,
+    ) -> None:
+        self._views, self._split, self._parent = views, split, parent
+        self._epochs, self._chance = settings.epochs, chance
+        self.trust = 0.0
 
-    None if there are views for which neither is to be had.
-    """
-    held_out, fresh = snapshot.views[split.held_out], snapshot.fresh[split.held_out]
-    remembered = Lookup(live.audition.ids)(held_out.id)
-    if (remembered[~fresh] < 0).any():
-        return None
-    guesses = np.append(live.audition.log_dwell, 0)[remembered]
-    if fresh.any():
-        guesses[fresh] = live.log_dwell(held_out[fresh], live.effects.estimate(held_out[fresh]))
-    return guesses
+        progress("Fitting the simple effects", 0, 0)
+        self._start = parent.effects if parent else Effects.tuned_on(views[split.earlier])
+        learner = parent.learner if parent else Learner.new(ServedSan())
+        self.model = Model(self._start, learner, novelty=parent.novelty if parent else 1.0)
+        residuals, targets = self._fit_effects(split.earlier)
+        self.model.skew = float(np.median(residuals[np.append(split.earlier, split.replay)]))
 
+        progress("Reading the articles", 0, 0)
+        learner.make_room(views, _FIRST_SPREADS)
+        if not parent:
+            first = word_vectors.from_corpus(
+                views.corpus, learner.vocabularies.words, D, settings.seed
+            )
+            learner.network.embed.words.data = torch.tensor(first)
+        if distributed.is_initialized():  # so that each process drops out units of its own
+            torch.manual_seed(settings.seed + distributed.get_rank())
+        batcher = self.model.batcher(views, device)
+        self._loop = Loop(learner, batcher, views, targets, settings.seed, progress)
 
-def _trust(
-    outputs: np.ndarray, targets: np.ndarray, believed: float, doubt: float
-) -> tuple[float, float]:
-    """The share of SAN's outputs, from 0 to 1, that best fits the targets, and the error left."""
-    if not len(targets) or not np.isfinite(outputs).all():
-        return 0.0, np.inf
-    pull = (targets.var() + 1e-9) / doubt**2
-    share = float(np.clip((outputs @ targets + pull * believed) / (outputs @ outputs + pull), 0, 1))
-    return share, float(np.square(targets - share * outputs).mean())
+    def train(self) -> tuple[int, int]:
+        """Returns the epochs kept and the epochs run."""
+        split = self._split
+        if not len(split.training):
+            return 0, self._epochs or 0
 
+        def draw() -> np.ndarray:
+            return np.append(split.training, self._sample(split.replay, len(split.training) // 2))
 
-def _novelty(article_effects: np.ndarray, appeals: np.ndarray) -> float:
-    """The share of the variance between articles that their text does not foretell."""
-    return float(
-        np.clip((article_effects - appeals).var() / (article_effects.var() + 1e-9), 0.1, 1)
-    )
+        schedule = _CONTINUING if self._parent else _STARTING
+        epochs = self._loop.fit(draw, lambda: self._validate()[1], schedule, self._epochs)
+        self.trust = self._validate()[0]
+        return epochs
 
+    def audition(self) -> dict[str, np.ndarray]:
+        """Its log dwells for the held-out views, and its baseline's. They also settle how much of
+        SAN is used, which is none where it does harm, and the intervals."""
+        model, run, held_out = self.model, self._loop.predict, self._views[self._split.held_out]
+        parts = model.effects.estimate(held_out)
+        baseline = parts.total + model.skew
+        with_san = baseline + self.trust * text_term(held_out, parts.familiarity, run)
+        helps = judging.no_worse(scores.of(held_out, with_san), scores.of(held_out, baseline))
+        model.gain, guesses = (self.trust, with_san) if helps else (0.0, baseline)
+        model.audition = Audition(held_out.id, guesses)
+        if model.gain and not self._parent:
+            unseen = self._views[self._split.validation].anonymous()
+            model.novelty = judging.novelty(
+                model.effects.estimate(unseen).article, model.gain * run(unseen)
+            )
+        model.ends = judging.interval_ends(model, held_out, run, self._parent)
+        return {"candidate": guesses, "baseline": baseline}
 
-def _no_worse(one: scores.Scores, other: scores.Scores) -> bool:
-    # The error that a median minimizes, in proportion, so that long views do not decide alone.
-    return (one["log_mae"] or 0) <= (other["log_mae"] or 0) + 1e-9
+    def finish(self, epochs: int) -> None:
+        split = self._split
+        self._loop.targets[:] = self._fit_effects(np.append(split.earlier, split.held_out))[1]
+        known = np.append(split.training, split.replay)
+        # The steps shrink to nothing, so that the last batches leave no mark of their own.
+        for pace in itertools.pairwise(np.linspace(1, 0, epochs + 1)):
+            rows = np.append(split.kept_back, self._sample(known, len(split.kept_back)))
+            self._loop.epoch(rows, "Learning from the held-out views", pace)
 
+    def _fit_effects(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Returns every view's residual, and SAN's target for it."""
+        self.model.effects = self._start.learn(self._views[rows])
+        residuals, article_effects = self.model.effects.residuals(self._views)
+        # An article's own effect stays in, or the appeal that it shares with others would be lost.
+        return residuals, drawn_in(residuals) + article_effects
 
-def _interval_ends(
-    model: Model, held_out: Views, training: Loop, parent: Model | None
-) -> np.ndarray:
-    """From the errors on the held-out views, without their readers' ids and with them."""
-    known = model.effects.estimate(held_out).known_reader
-    strangers = replace(held_out, reader=np.zeros_like(held_out.reader))
-    ends = np.zeros((2, 2))
-    for row, views in enumerate([strangers, held_out[known] if known.sum() >= 50 else held_out]):
-        parts = model.effects.estimate(views)
-        errors = (views.log_dwell - model.log_dwell(views, parts, training.predict)) / model.spread(
-            parts
-        )
-        ends[row] = np.quantile(
-            errors - np.median(errors), [0.5 - COVERAGE / 2, 0.5 + COVERAGE / 2]
-        )
-    if parent:  # a small run's few held-out views only nudge the interval
-        return np.average([ends, parent.ends], axis=0, weights=[len(held_out), 500])
-    return ends
+    def _validate(self) -> tuple[float, float]:
+        rows = self._split.validation
+        believed, doubt = (self._parent.report["trust"], 0.15) if self._parent else (0.5, 0.5)
+        outputs = self._loop.predict(self._views[rows])
+        return judging.trust(outputs, self._loop.targets[rows], believed, doubt)
 
-
-def _sample(rows: np.ndarray, count: int, chance: np.random.Generator) -> np.ndarray:
-    return chance.choice(rows, min(count, len(rows)), replace=False)
+    def _sample(self, rows: np.ndarray, count: int) -> np.ndarray:
+        return self._chance.choice(rows, min(count, len(rows)), replace=False)
 
 
 def _describe(snapshot: Snapshot, split: Split) -> dict[str, Any]:
