@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 from dwell.collector.broker import Broker
 from dwell.migrations import schema
 from dwell.store import database, embedded, sites, tokens
-from tests.support import mock_kafka, samples, serving
+from tests.support import mock_kafka, noida, samples, serving
 from tests.support.processes import Dwellctl
 
 pytest.register_assert_rewrite("tests.support.stored")
@@ -141,6 +141,14 @@ class Kafka:
 @pytest.fixture
 def kafka(mock_broker):
     return Kafka(mock_broker, os.environ.get("DWELL_TEST_KAFKA"))
+
+
+@pytest.fixture
+def topicless_kafka(tmp_path):
+    """Never on the mock, which cannot create topics and often refuses a group's second member."""
+    named = os.environ.get("DWELL_TEST_KAFKA")
+    with contextlib.nullcontext(named) if named else noida.running(tmp_path) as address:
+        yield Kafka(None, address)
 
 
 @pytest.fixture

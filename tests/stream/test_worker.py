@@ -3,11 +3,10 @@
 import contextlib
 
 import httpx
-import pytest
 from kafka import KafkaAdminClient, KafkaProducer
 
 from dwell.collector import broker, records
-from tests.support import noida, stored
+from tests.support import stored
 from tests.support.processes import eventually
 from tests.support.samples import beacon, observation
 
@@ -56,7 +55,8 @@ def test_offsets_wait_for_postgres_so_a_killed_worker_loses_nothing(
     stored.assert_rollups_equal_rows(engine)
 
 
-def test_a_second_worker_takes_a_share_of_the_partitions(engine, site, kafka, dwellctl):
+def test_a_second_worker_takes_a_share_of_the_partitions(engine, site, topicless_kafka, dwellctl):
+    kafka = topicless_kafka
     address = dwellctl.start("collect", "--port", 0, **kafka.env).address
     workers = [dwellctl.start("worker", **kafka.env) for _ in range(2)]
 
@@ -98,18 +98,11 @@ def test_a_worker_whose_consumer_dies_in_a_rebalance_starts_again(
     assert "starting again: KafkaError" in worker.output
 
 
-@pytest.fixture
-def broker_without_topics(tmp_path):
-    """The mock cannot create topics, and noida-db can."""
-    with noida.running(tmp_path) as address:
-        yield broker.Broker((address,))
-
-
-def test_a_missing_topic_is_created(engine, site, dwellctl, broker_without_topics):
-    server = dwellctl.start("serve", "--port", 0, DWELL_KAFKA=broker_without_topics.servers[0])
+def test_a_missing_topic_is_created(engine, site, dwellctl, topicless_kafka):
+    server = dwellctl.start("serve", "--port", 0, **topicless_kafka.env)
     assert post(server.address) == 204
     arrive(engine, 1)
-    with contextlib.closing(KafkaAdminClient(**broker_without_topics.client_options())) as admin:
-        (topic,) = admin.describe_topics([broker_without_topics.topic])
+    with contextlib.closing(KafkaAdminClient(**topicless_kafka.broker.client_options())) as admin:
+        (topic,) = admin.describe_topics([topicless_kafka.broker.topic])
     assert len(topic["partitions"]) == broker.PARTITIONS
     assert server.stop() == 0

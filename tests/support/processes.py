@@ -69,7 +69,9 @@ class Dwellctl:
     def __init__(self, folder, **settings):
         self.folder = Path(folder)
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("DWELL_")}
-        self.env = inherited | {"DWELL_HOME": str(self.folder / "home")} | settings
+        self.env = (
+            inherited | {"DWELL_HOME": str(self.folder / "home"), "TMPDIR": str(folder)} | settings
+        )
         self._started = []
 
     def run(self, *arguments, **settings):
