@@ -20,7 +20,9 @@ bench: .venv/installed-dev
 
 # Needs Node.js. The last line lets a test notice when the source has moved on.
 snippet:
-	npx --yes terser@5 collector/dwell.js --compress passes=2 --mangle -o collector/dwell.min.js
+	npx --yes terser@5 collector/dwell.js --compress passes=2 --mangle \
+		--mangle-props regex='/^(\w+At|countedTo|engagedUntil|nextBeat|totals|opening|began|heading|about|first|start|query|path)$$/',builtins \
+		-o collector/dwell.min.js
 	$(PYTHON) -c "import hashlib; digest = hashlib.sha256(open('collector/dwell.js', 'rb').read()); \
 		print('\n//' + digest.hexdigest()[:8])" >> collector/dwell.min.js
 

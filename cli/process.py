@@ -12,9 +12,24 @@ import uvloop
 Job = Coroutine[Any, Any, None]
 
 
+class _Sparing(logging.Filter):
+    """aiokafka reports every failed attempt to connect, many times a second."""
+
+    _quiet_until = 0.0
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not record.name.startswith("aiokafka"):
+            return True
+        if record.created < self._quiet_until:
+            return False
+        self._quiet_until = record.created + 5
+        return True
+
+
 def log_with_times() -> None:
     for handler in logging.getLogger().handlers:
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+        handler.addFilter(_Sparing())
 
 
 def run(*jobs: Job) -> None:

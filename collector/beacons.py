@@ -1,6 +1,6 @@
 """The body of `POST /v1/beacon`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 import msgspec
@@ -51,7 +51,7 @@ class Beacon(msgspec.Struct, gc=False):
     section: str | None = None
     published_at: str | None = None
     reader: str | int | None = None
-    traits: Traits | None = None
+    traits: dict[str, Any] | None = None  # odd ones are dropped, and must not cost the view
 
 
 _decoder = msgspec.json.Decoder(Beacon | list[Beacon])

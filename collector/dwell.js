@@ -7,7 +7,10 @@
   const BEAT = 15000;
   const QUIET = 120000;
   const READER_KEY = "dwell";
-  const FURNITURE = "nav,aside,footer,[id^=comments],[class^=comments],[class^=comment-],.comment";
+  const FURNITURE = "nav,aside,footer";
+  // These names also turn up on wrappers of the whole page, so they only weaken a vote.
+  const DOUBTFUL =
+    "body :is([class*=comment],[id*=comment],[class*=cookie],[id*=cookie],[role*=dialog]):not(article)";
   const BLURB = 300;
 
   const page = document;
@@ -17,7 +20,7 @@
   const stub = window.dwell || {};
   if (stub.loaded) return;
 
-  let view, departed, consent, anonymousId, signedIn;
+  let view, departed, consent, anonymousId, signedIn, scrolledAt;
   let lastUrl = page.referrer;
   // Articles already viewed in this document, which infinite scroll leaves in place.
   let earlier = [];
@@ -67,8 +70,8 @@
         }),
       );
     }
-    const own = (...values) =>
-      values.find((value) => value && (firstSeenAt[value] ||= view.url) == view.url);
+    const own = (value) =>
+      value && (firstSeenAt[value] ||= view.url) == view.url ? value : undefined;
     const names = (people) =>
       [people]
         .flat()
@@ -76,11 +79,14 @@
         .filter((name) => name?.trim && !name.includes("://"))
         .join(", ");
     const article = tags.article || {};
+    const headline = own(tags["og:title"] || names(article.headline));
+    // Two articles may share these, and a fresh headline shows that the tags are kept up.
+    const shared = (value) => (own(value) || headline) && (value || undefined);
     return {
       canonical: own(tags.canonical),
-      title: own(tags["og:title"] || names(article.headline), page.title),
-      author: own(names(article.author) || names(tags.author || tags["article:author"])),
-      section: own(tags["article:section"] || names(article.articleSection)),
+      title: headline || own(page.title),
+      author: shared(names(article.author) || names(tags.author || tags["article:author"])),
+      section: shared(tags["article:section"] || names(article.articleSection)),
       published_at: own(
         tags["article:published_time"] || names(article.datePublished) || tags.datePublished,
       ),
@@ -104,7 +110,7 @@
       }
       if (element.closest("h1")) {
         // A title outside a substantial article starts the next one.
-        if (bestScore > 1000 && best.closest("article")?.contains(element) == false) break;
+        if (bestScore > 1000 && !(best.closest("article") || best).contains(element)) break;
         blurb = 0;
       } else if (element.closest("a")) {
         // A link outside prose is a headline, and the lines after it belong to that teaser.
@@ -112,6 +118,7 @@
       } else if (vote > 0) {
         element = element.closest("p")?.parentElement || element;
         [vote, blurb] = [vote - blurb, Math.max(0, blurb - vote)];
+        if (element.closest(DOUBTFUL)) vote /= 20;
         for (; vote > 0 && element.parentElement; element = element.parentElement) {
           const score = (scores.get(element) || 0) + vote;
           scores.set(element, score);
@@ -134,7 +141,7 @@
       others.find((past) => past.path == view.path)?.body ||
       (options.article ? firstShowing(options.article, excluded) : guessBody(excluded));
     // The depth so far may be that of the page which a router was still replacing.
-    if (body != view.body && view.dwell < SETTLING) view.totals.depth = 0;
+    if (body != view.body && (view.dwell < SETTLING || earlier[0])) view.totals.depth = 0;
     view.body = body;
     view.first = body?.firstChild || body;
     view.opening = body?.textContent.slice(0, 200);
@@ -174,7 +181,13 @@
       totals.top = body == box ? 0 : Math.max(0, Math.round(topOf(body) - pageTop));
       totals.length = body == box ? body.scrollHeight : body.offsetHeight;
     }
-    totals.gated = attempt(() => select(options.paywall).some(showing));
+    totals.gated = attempt(() =>
+      select(options.paywall).some(
+        (wall) =>
+          showing(wall) &&
+          wall.checkVisibility?.({ opacityProperty: true, visibilityProperty: true }) != false,
+      ),
+    );
   };
 
   const survey = () => {
@@ -224,7 +237,6 @@
       began: now(),
       countedTo: now(),
       activeAt: now(),
-      scrolledAt: now() - TICK,
       engagedUntil: 0,
       dwell: 0,
       engaged: 0,
@@ -289,10 +301,10 @@
     if (!view) return;
     if (event.type == "scroll") {
       // Measuring may force a layout, so it is not done for every event.
-      if (now() - view.scrolledAt < TICK / 5 || !follow() || !view.about) return;
+      if (now() - scrolledAt < TICK / 5 || !follow() || !view.about) return;
       if (!event.target.contains(view.body || page.body)) return;
       const { top, length } = view.totals;
-      view.scrolledAt = now();
+      scrolledAt = now();
       measure();
       // The browser scrolls by itself: to an anchor or a remembered place while loading, and to
       // keep the text still when something above it changes size.

@@ -1,6 +1,7 @@
 """Limits on the short texts that describe a view or an article, from beacons and files alike."""
 
 import functools
+import itertools
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
@@ -34,15 +35,16 @@ def body(text: str | None) -> str | None:
     return tidy(text and text.replace("\r\n", "\n").replace("\r", "\n"), BODY)
 
 
-def traits(given: Mapping[str, Trait] | None) -> dict[str, str] | None:
+def traits(given: Mapping[str, object] | None) -> dict[str, str] | None:
+    """The first few that are text, numbers or truth values."""
     if not given:
         return None
     pairs = (
         (tidy(name, LABEL), tidy(str(value).lower() if type(value) is bool else str(value), LABEL))
         for name, value in given.items()
-        if value is not None
+        if isinstance(value, str | int | float)
     )
-    return {name: value for name, value in pairs if name and value} or None
+    return dict(itertools.islice(((n, v) for n, v in pairs if n and v), TRAITS)) or None
 
 
 def moment(text: str | None, zone: ZoneInfo) -> datetime | None:

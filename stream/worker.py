@@ -14,6 +14,7 @@ from ..store import database
 BATCH_RECORDS = 128
 BATCH_SECONDS = 0.05
 _LONGEST_RETRY_SECONDS = 2.0
+_STOP_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,8 @@ async def _until_failure(app: faust.App) -> BaseException:
                 return failure
     finally:
         starting.cancel()
-        await app.stop()
+        # With the broker away, leaving the group would take a minute. Nothing is lost by not.
+        await asyncio.wait([asyncio.create_task(app.stop())], timeout=_STOP_SECONDS)
 
 
 def _consumer_failure(app: Any) -> BaseException | None:

@@ -75,10 +75,9 @@ def test_long_comments_and_hidden_text_are_not_the_body(reader):
     assert reader.finish()["length"] == 1200
 
 
-def test_the_first_of_two_preloaded_articles_is_the_body(reader):
-    stories = (
-        f"<article><h1>Title</h1>{article(2000, text)}</article>" for text in (SENTENCE, OTHER)
-    )
+@pytest.mark.parametrize("tag", ["article", "div"])
+def test_the_first_of_two_preloaded_articles_is_the_body(reader, tag):
+    stories = (f"<{tag}><h1>Title</h1>{article(2000, text)}</{tag}>" for text in (SENTENCE, OTHER))
     reader.open(document(f"<main>{''.join(stories)}</main>"))
     view = reader.finish()
     assert (view["top"] < 100, view["length"]) == (True, 2000)
@@ -89,6 +88,20 @@ def test_an_article_of_pictures_is_more_than_its_caption(reader, caption):
     content = f"<div style='height:2900px'></div><p style='margin:0;height:100px'>{caption}</p>"
     reader.open(document(f"<article>{content}</article>"))
     assert reader.finish()["length"] == 3000
+
+
+def test_comments_under_another_name_do_not_outvote_a_short_article(reader):
+    comments = f"<div class=c-comment><p>{OTHER * 4}</p></div>" * 25
+    reader.open(document(f"{article(1200)}<section class=post-comments>{comments}</section>"))
+    assert reader.finish()["length"] == 1200
+
+
+def test_a_cookie_banner_is_no_body(reader):
+    links = "<h2><a href=/x>A headline about the tide</a></h2>" * 30
+    reader.open(
+        document(f"{links}<div role=dialog style='position:fixed;top:0'>{article(800)}</div>")
+    )
+    assert reader.finish()["length"] == 0
 
 
 def test_a_body_split_by_adverts_is_measured_whole(reader):
@@ -118,11 +131,12 @@ def test_data_article_overrides_the_search(reader):
     assert (view["top"], view["length"]) == (4000, 400)
 
 
-def test_a_view_is_gated_while_the_paywall_shows(reader):
+@pytest.mark.parametrize("hidden", ["display:none", "visibility:hidden", "opacity:0"])
+def test_a_view_is_gated_while_the_paywall_shows(reader, hidden):
     tag = "<script defer src=/dwell.js data-paywall='.wall'></script>"
     reader.open(document(article(400) + "<div class=wall>Subscribe</div>"), tag=tag)
     reader.read(4)
-    reader.page.evaluate("document.querySelector('.wall').hidden = true")
+    reader.page.evaluate("style => document.querySelector('.wall').style = style", hidden)
     reader.hide()
     assert [beacon["gated"] for beacon in reader.beacons()] == [True, False]
 

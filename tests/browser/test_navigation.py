@@ -22,7 +22,7 @@ def test_rewriting_the_query_or_fragment_keeps_one_view(reader):
     assert (path(view), view["dwell"]) == ("/a?utm_source=nl", 20)
 
 
-@pytest.mark.parametrize("delay", [0, 0.2, 1.7])
+@pytest.mark.parametrize("delay", [0, 0.2, 1.7, 3.5])
 @pytest.mark.parametrize("target", ["main", ".text"], ids=["new element", "same element"])
 def test_a_route_change_gives_two_views_with_their_own_title_and_geometry(reader, delay, target):
     reader.open(document(f"<main>{article(4000)}</main>", HEAD))
@@ -58,6 +58,19 @@ def test_two_routes_may_open_with_the_same_words(reader):
     reader.read(4)
     reader.hide()
     assert [view["length"] for view in reader.views()] == [4000, 1600]
+
+
+def test_two_routes_may_share_a_section(reader):
+    reader.open(document(article(), HEAD + "<meta property=article:section content=Science>"))
+    reader.page.evaluate(
+        "history.pushState(0, '', '/b'); document.querySelector('[content=A]').content = 'B'"
+    )
+    reader.read(2)
+    reader.hide()
+    assert [(view["title"], view["section"]) for view in reader.views()] == [
+        ("A", "Science"),
+        ("B", "Science"),
+    ]
 
 
 def test_a_route_in_the_query_is_a_new_view_when_the_title_changes_too(reader):

@@ -56,7 +56,7 @@ def test_malformed_and_oversized_requests_get_their_reasons(http, engine):
         (beacon(v=2), 400, "$.v"),
         (beacon(view="7"), 400, "UUID"),
         (beacon(url="ftp://news.example/"), 400, "http"),
-        (beacon(traits={str(n): "x" for n in range(11)}), 400, "traits"),
+        (beacon(traits="x"), 400, "traits"),
         ([beacon()] * 501, 413, "500"),
         (b" " * (beacons.MAX_BYTES + 1), 413, "bytes"),
     ]:
@@ -120,6 +120,11 @@ def test_a_nul_in_any_text_costs_no_view(http, engine):
     odd += [beacon(traits={"a\0": "\0b"}), beacon(url=URL + "?utm_source=%00\0&q=%00")]
     assert post(http, odd).status_code == 204
     assert (stored.count(engine), stored.count(engine, "set_aside")) == (len(odd), 0)
+
+
+def test_odd_or_surplus_traits_are_dropped_and_the_view_is_kept(http, engine):
+    post(http, beacon(traits={"roles": ["editor"]} | {str(n): "x" for n in range(11)}))
+    assert stored.rows(engine)[0].traits == {str(n): "x" for n in range(10)}
 
 
 def test_nothing_personal_reaches_the_sink(engine, site):

@@ -87,6 +87,16 @@ def test_serve_refuses_beacons_while_the_broker_is_away_and_recovers(
     assert server.stop() == 0
 
 
+def test_a_worker_stops_promptly_while_the_broker_is_away(stoppable_kafka, mock_broker, dwellctl):
+    worker = dwellctl.start("worker", **stoppable_kafka.env)
+    worker.wait_for("Reading partitions")
+    mock_broker.tell("down")
+    worker.wait_for("aiokafka")
+    worker.process.terminate()
+    assert worker.process.wait(15) == 0
+    assert worker.output.count(" ERROR aiokafka") <= 3
+
+
 def test_a_worker_whose_consumer_dies_in_a_rebalance_starts_again(
     engine, site, stoppable_kafka, mock_broker, dwellctl
 ):
