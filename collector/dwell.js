@@ -7,10 +7,10 @@
   const BEAT = 15000;
   const QUIET = 120000;
   const READER_KEY = "dwell";
-  const FURNITURE = "nav,aside,footer";
+  const FURNITURE = "nav,aside,footer,#comments";
   // These names also turn up on wrappers of the whole page, so they only weaken a vote.
   const DOUBTFUL =
-    "body :is([class*=comment],[id*=comment],[class*=cookie],[id*=cookie],[role*=dialog]):not(article)";
+    "body :is([class*=comment],[class*=cookie],[id*=cookie],[role*=dialog]):not(article)";
   const BLURB = 300;
 
   const page = document;
@@ -101,7 +101,7 @@
     let bestScore = 0;
     let headlines = 0;
     let blurb = 0;
-    for (let node; (node = walker.nextNode()); ) {
+    for (let node; (node = walker.nextNode());) {
       let element = node.parentElement;
       const letters = node.data.trim().length;
       let vote = letters - 15;
@@ -114,11 +114,12 @@
         blurb = 0;
       } else if (element.closest("a")) {
         // A link outside prose is a headline, and the lines after it belong to that teaser.
-        if (letters > 20 && !element.closest("p:not(a p)")) [blurb, headlines] = [BLURB, headlines + 1];
+        if (letters > 20 && !element.closest("p:not(a p)"))
+          [blurb, headlines] = [BLURB, headlines + 1];
       } else if (vote > 0) {
         element = element.closest("p")?.parentElement || element;
         [vote, blurb] = [vote - blurb, Math.max(0, blurb - vote)];
-        if (element.closest(DOUBTFUL)) vote /= 20;
+        if (element.closest(DOUBTFUL)) vote /= 40;
         for (; vote > 0 && element.parentElement; element = element.parentElement) {
           const score = (scores.get(element) || 0) + vote;
           scores.set(element, score);

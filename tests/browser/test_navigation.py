@@ -62,6 +62,7 @@ def test_two_routes_may_open_with_the_same_words(reader):
 
 def test_two_routes_may_share_a_section(reader):
     reader.open(document(article(), HEAD + "<meta property=article:section content=Science>"))
+    reader.read(2)
     reader.page.evaluate(
         "history.pushState(0, '', '/b'); document.querySelector('[content=A]').content = 'B'"
     )
