@@ -67,7 +67,7 @@ class Hardware:
                     raise
             if run.returncode:
                 lines = errors.read_text().splitlines()
-                cause = next((line for line in lines if "Error" in line), run.returncode)
+                cause = next((line for line in lines if "Error:" in line), run.returncode)
                 raise DwellError(f"torchrun failed ({cause}). Try --processes 1")
             return Model.from_bytes(trained.read_bytes())
 

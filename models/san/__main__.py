@@ -52,7 +52,11 @@ def main() -> None:
         given.output.write_bytes(model.to_bytes())
         print(f"Wrote {given.output}. Load it with: dwellctl model import", file=sys.stderr)
     if distributed.is_initialized():
-        distributed.destroy_process_group()
+        distributed.barrier()
+        # One time in five, gloo's threads abort a process while the interpreter shuts down.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
 
 
 if __name__ == "__main__":
