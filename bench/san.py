@@ -35,13 +35,13 @@ def run() -> None:
     words = views.corpus.units.sizes.sum() / len(views.corpus)
     print(f"\nWhole steps of {loop.BATCH:,} views of {words:.0f} words, on {device}:\n")
     print("| Implementation | Views/s | dwell is faster by |\n|---|---|---|")
-    fast = _rate(network.ServedSan, views, device, steps=30)
+    fast = _rate(network.ServedSan, views, device, steps=36)
     print(f"| dwell | {fast:,.0f} | |")
     for name, kind in (
         ("Ragged, plain autograd", plain_san.RaggedAutograd),
         ("Padded", plain_san.Padded),
     ):
-        rate = _rate(kind, views, device, steps=4)
+        rate = _rate(kind, views, device, steps=36 if device.type == "cuda" else 4)
         print(f"| {name} | {rate:,.0f} | {fast / rate:.1f}× |", flush=True)
 
 

@@ -12,6 +12,8 @@ from torch.nn import functional
 
 from .batches import Bags
 
+_PIECE = 256
+
 
 def attend(table: Tensor, queries: Tensor, units: Bags, by_view: Bags) -> Tensor:
     """Each unit's words, weighted by a softmax of their products with its view's query."""
@@ -42,12 +44,17 @@ class _WordAttention(torch.autograd.Function):
         # Sorted by word, the table's gradient is two more sets of weighted sums.
         words, order = units.rows.int().sort(stable=True)
         offsets = torch.searchsorted(words, torch.arange(len(table) + 1, device=table.device))
+        # A GPU adds up each bag serially, and the commonest word fills a tenth of a batch.
+        cuts = torch.arange(0, len(words), _PIECE, device=table.device)
+        pieces = torch.cat([offsets, cuts]).sort().values
 
-        def by_word(vectors: Tensor, bags: Bags, factors: Tensor) -> Tensor:
+        def by_piece(vectors: Tensor, bags: Bags, factors: Tensor) -> Tensor:
             rows, factors = bags.bag.index_select(0, order), factors.index_select(0, order)
-            return _weighted_sums(vectors, rows, offsets, factors)
+            return _weighted_sums(vectors, rows, pieces, factors)
 
-        d_table = by_word(d_units, units, weights).add_(by_word(queries, by_view, d_scores))
+        sums = by_piece(d_units, units, weights).add_(by_piece(queries, by_view, d_scores))
+        each = torch.arange(len(sums), device=table.device)
+        d_table = _weighted_sums(sums, each, torch.searchsorted(pieces, offsets), None)
         return d_table, d_queries, None, None
 
 
@@ -58,7 +65,7 @@ def _products(vectors: Tensor, table: Tensor, bags: Bags) -> Tensor:
     return kernel(vectors, table, bags.rows, bags.offsets[:-1], bags.bag, 0)
 
 
-def _weighted_sums(table: Tensor, rows: Tensor, offsets: Tensor, weights: Tensor) -> Tensor:
+def _weighted_sums(table: Tensor, rows: Tensor, offsets: Tensor, weights: Tensor | None) -> Tensor:
     # Detached, or torch would prepare for a backward pass of its own.
     return functional.embedding_bag(
         rows,

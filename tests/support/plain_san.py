@@ -52,9 +52,9 @@ class RaggedAutograd(_Plain):
 
     def sentences(self, z, words, view, unit, spot):
         w, group = functional.embedding(words, self.embed.words), view * MAX_UNITS + unit
-        scores, zeros = (w * z.index_select(0, view)).sum(dim=1), z.new_zeros(len(z) * MAX_UNITS)
+        scores, zeros = (w * z.index_select(0, view)).sum(dim=1), w.new_zeros(len(z) * MAX_UNITS)
         largest = zeros.scatter_reduce(0, group, scores.detach(), "amax", include_self=False)
         a = (scores - largest[group]).exp()
         a = a / zeros.index_add(0, group, a).index_select(0, group)  # (5)
-        s = z.new_zeros(len(zeros), network.D).index_add(0, group, a[:, None] * w)  # (6)
+        s = w.new_zeros(len(zeros), network.D).index_add(0, group, a[:, None] * w)  # (6)
         return s.view(len(z), MAX_UNITS, network.D)
