@@ -8,7 +8,8 @@ from sqlalchemy.dialects import postgresql
 
 from ..store import database, exports
 from ..store.errors import DwellError
-from .files import formulas, output, sources
+from ..web import formulas
+from .files import output, sources
 
 _DUCKDB_TYPES = {"TIMESTAMP WITH TIME ZONE": "TIMESTAMPTZ", "JSONB": "JSON", "UUID": "TEXT"}
 

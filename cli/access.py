@@ -4,10 +4,13 @@ from typing import Annotated
 
 import typer
 
+from ..store.errors import DwellError
 from . import options, settings, terminal
 
+_LOCAL = "http://127.0.0.1:8000"
+
 site_app = typer.Typer(help="Register the sites that may send beacons.", no_args_is_help=True)
-token_app = typer.Typer(help="Tokens for the API.", no_args_is_help=True)
+token_app = typer.Typer(help="Tokens for the API, and sign-in links.", no_args_is_help=True)
 
 
 @site_app.command("add")
@@ -23,6 +26,13 @@ def add_site(
         bool | None,
         typer.Option(help="Fetch articles' text from these hosts, at the scheme and port given."),
     ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Drop beacons from it and below it. * matches anything."),
+    ] = None,
+    include: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="Undo an --exclude.")
+    ] = None,
 ) -> None:
     """Add a site, or change one that exists."""
     from ..collector import urls
@@ -32,13 +42,16 @@ def add_site(
     name, *aliases = map(urls.host_of, [host, *(alias or [])])
     with wiring.open_database() as engine, engine.begin() as connection:
         site = sites.add(connection, name, aliases, timezone)
+        site = sites.exclude(connection, site, exclude or [], include or [])
         for given in [host, *(alias or [])] if fetch_text else []:
             sites.set_fetch_origin(connection, urls.host_of(given), urls.origin_of(given))
             print(f"Article text will be fetched from {urls.origin_of(given)}")
         for known in site.hosts if fetch_text is False else []:
             sites.set_fetch_origin(connection, known, None)
-    address = settings.public_url() or "http://127.0.0.1:8000"
+    address = settings.public_url() or _LOCAL
     print(f"{site.name} ({site.timezone}) takes beacons for {', '.join(sorted(site.hosts))}.")
+    if site.excluded_paths:
+        print(terminal.inert(f"It drops those from {', '.join(site.excluded_paths)}"))
     print(f'Put this on its pages: <script defer src="{address}/dwell.js"></script>')
 
 
@@ -74,21 +87,28 @@ def create_token(
         str | None, typer.Option(metavar="HOST", help="Limit it to one site. The default is all.")
     ] = None,
     write: Annotated[bool, typer.Option("--write", help="Let it write as well as read.")] = False,
+    link: Annotated[
+        bool, typer.Option("--link", help="Print a link that signs one browser in, within a week.")
+    ] = False,
+    name: Annotated[str | None, typer.Option(help="Whose it is, for the list.")] = None,
 ) -> None:
     """Print a new token. It is stored hashed, and cannot be shown again."""
     from ..collector import urls
     from ..store import sites, tokens
     from . import wiring
 
+    if link and write:
+        raise DwellError("The dashboard only reads. Give --link or --write.")
+    life = tokens.LINK_LIFE if link else None
     with wiring.open_database() as engine, engine.begin() as connection:
         limit = None if site is None else sites.find(connection, urls.host_of(site))
-        token = tokens.create(connection, limit, writes=write)
-    print(token)
+        secret = tokens.create(connection, limit, writes=write, name=name, link_life=life)
+    print(tokens.link(settings.public_url() or _LOCAL, secret) if link else secret)
 
 
 @token_app.command("list")
 def list_tokens() -> None:
-    """List the tokens by number."""
+    """List the tokens, links and signed-in browsers by number."""
     from ..store import tokens
     from . import tables, wiring
 
@@ -96,13 +116,15 @@ def list_tokens() -> None:
         rows = [
             (
                 t.id,
+                t.name or "",
+                "unused link" if t.link_until else "browser" if t.signed_in_at else "token",
                 t.site or "all",
                 "write" if t.writes else "read",
                 f"{t.created_at:%Y-%m-%d %H:%M}",
             )
             for t in tokens.listing(connection)
         ]
-    tables.show(tables.plain(["number", "site", "scope", "created (UTC)"], rows))
+    tables.show(tables.plain(["number", "name", "kind", "site", "scope", "created (UTC)"], rows))
 
 
 @token_app.command("revoke")

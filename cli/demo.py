@@ -25,7 +25,7 @@ def demo(port: options.Port = 0) -> None:
     from ..admin.demo import history, news_site, traffic
     from ..store import tokens
     from ..web import server
-    from ..web.app import API, App
+    from ..web.app import EVERYTHING, App
     from . import process, roles, wiring
 
     with (
@@ -37,9 +37,11 @@ def demo(port: options.Port = 0) -> None:
         site = history.load(engine, home)
         with engine.begin() as connection:
             token = tokens.create(connection, None)
+            secret = tokens.create(connection, None, link_life=tokens.LINK_LIFE)
         address = server.address(listener)
         print(
-            f"\nRead a story:  {address}{news_site.FRONT_PAGE}\n"
+            f"\nThe dashboard: {tokens.link(address, secret)}\n"
+            f"Read a story:  {address}{news_site.FRONT_PAGE}\n"
             f"Ask the CLI:   DWELL_HOME={home} dwellctl top\n"
             f"Ask the API:   curl -H 'Authorization: Bearer {token}' "
             f"{address}/v1/sites/{site.name}/summary\n\n"
@@ -49,7 +51,7 @@ def demo(port: options.Port = 0) -> None:
         process.run(
             traffic.run(listener.getsockname()[1]),
             _show_live(engine, site),
-            server.serve(App(engine, collector, *API, news_site.router()), listener),
+            server.serve(App(engine, collector, *EVERYTHING, news_site.router()), listener),
         )
 
 
@@ -73,13 +75,13 @@ async def _show_live(engine: "Engine", site: "Site") -> None:
     from rich.console import Group
 
     from ..admin.demo import traffic
-    from ..web import answers
-    from . import tables
+    from ..web.answers import asking, live
+    from . import reports, tables
 
     def picture() -> Group:
-        with answers.about(engine, site) as ask:
-            live = tables.live(ask.live())
-        return Group(live, "", *map(tables.view_line, traffic.real_views(engine)))
+        with asking.about(engine, site) as ask:
+            now = reports.live(live.now(ask, limit=8))
+        return Group(now, "", *map(reports.view_line, traffic.real_views(engine)))
 
     with tables.screen() as draw:
         while True:

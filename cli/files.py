@@ -82,7 +82,7 @@ def export_views(
 
     from ..admin import export
     from ..store import exports
-    from ..web import periods
+    from ..web.answers import periods
     from . import wiring
 
     with wiring.open_site(site) as (engine, found):

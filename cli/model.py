@@ -13,13 +13,16 @@ app = typer.Typer(help="Versions of the dwell model.", no_args_is_help=True)
 @app.command("list")
 def list_versions(site: options.Site = None, json: options.Json = False) -> None:
     """List the versions, with their error on the views held out from each."""
-    from ..training import versions
+    from ..web.answers import asking, operations
     from . import tables, wiring
 
-    with wiring.open_site(site) as (engine, found), engine.connect() as connection:
-        listing = versions.listing(connection, found)
+    with wiring.open_site(site) as found, asking.about(*found) as ask:
+        answer = operations.models(ask)
     if json:
-        return terminal.print_json({"site": found.name, "models": listing})
+        return terminal.print_json(answer)
+    for job in answer["jobs"]:
+        print(f"Job {job['job']}: {job['stage'] or 'Waiting for a trainer'}")
+    listing = answer["models"]
     if not listing:
         return print("There is no version yet. Train one with: dwellctl retrain")
     rows = [

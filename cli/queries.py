@@ -1,87 +1,198 @@
-"""`article`, `summary` and `top`."""
+"""The commands that answer what the dashboard and the API do."""
 
+import sys
 import time
-from typing import Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..store.errors import DwellError
-from . import options, terminal
+from ..web.answers import questions
+from ..web.answers.questions import DEFAULT_LIMIT, Page, Question
+from . import options, settings, terminal
+
+if TYPE_CHECKING:
+    from ..web.answers.asking import Answer, Asking
 
 app = typer.Typer()
 
+Url = Annotated[str, typer.Argument(help="Its URL, in any form, or its CMS id.")]
+OneArticle = Annotated[str | None, typer.Option(help="Only this article, by URL or CMS id.")]
+Compare = Annotated[bool, typer.Option("--compare", help="Add the figures of the period before.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print the first table as CSV.")]
+Limit = Annotated[int, typer.Option(help="How many to list.")]
 
-@app.command()
+
+def _command(function: Callable[..., None]) -> Any:
+    return app.command()(questions.spread(lambda meaning: typer.Option(help=meaning))(function))
+
+
+@_command
 def article(
-    url: Annotated[str, typer.Argument(help="Its URL, in any form, or its CMS id.")],
+    url: Url,
+    question: Question,
     site: options.Site = None,
-    since: options.Since = None,
-    until: options.Until = None,
+    compare: Compare = False,
     json: options.Json = False,
+    csv: Csv = False,
 ) -> None:
     """Show how one article was read, over all time by default."""
-    from ..web import answers
-    from . import wiring
+    from ..web.answers import totals
 
-    named_host = url if "." in url.partition("?")[0] and not url.startswith("/") else None
-    with wiring.open_site(site or named_host) as found, answers.about(*found) as ask:
-        _show(ask.article(url, since, until), json)
+    answer = _ask(site or _host(url), lambda ask: totals.article(ask, url, question, compare))
+    _show(answer, "figures", json, csv)
 
 
-@app.command()
+@_command
 def summary(
+    question: Question,
     site: options.Site = None,
-    since: options.Since = None,
-    until: options.Until = None,
+    compare: Compare = False,
     json: options.Json = False,
+    csv: Csv = False,
 ) -> None:
     """Show how a whole site was read, over all time by default."""
-    from ..web import answers
-    from . import wiring
+    from ..web.answers import totals
 
-    with wiring.open_site(site) as found, answers.about(*found) as ask:
-        _show(ask.summary(since, until), json)
+    _show(_ask(site, lambda ask: totals.summary(ask, question, compare)), "figures", json, csv)
 
 
-@app.command()
+@_command
 def top(
+    question: Question,
+    page: Page,
     site: options.Site = None,
-    sort: Annotated[
-        str,
-        typer.Option(help="views, reading_now, dwell_mean, engaged_mean, depth_mean or a mode."),
-    ] = "views",
-    limit: Annotated[int, typer.Option(help="How many to list.")] = 20,
-    since: options.Since = None,
-    until: options.Until = None,
+    compare: Compare = False,
     live: Annotated[bool, typer.Option("--live", help="Follow the views open now.")] = False,
     json: options.Json = False,
+    csv: Csv = False,
 ) -> None:
     """List the top articles, of the last 24 hours by default."""
-    from ..web import answers
+    from ..web.answers import lists
+
+    if not live:
+        answer = _ask(site, lambda ask: lists.top(ask, question, page, compare))
+        return _show(answer, "ranking", json, csv)
+    plain = question == Question() and not (page.offset or compare or csv)
+    if not plain or page.sort not in ("views", "reading_now"):
+        raise DwellError("--live ranks by readers now. It takes only --site, --limit and --json.")
+    return _follow(site, page.limit, json)
+
+
+@_command
+def breakdown(
+    by: Annotated[str, typer.Argument(help=questions.BREAKDOWNS)],
+    question: Question,
+    page: Page,
+    url: OneArticle = None,
+    site: options.Site = None,
+    compare: Compare = False,
+    json: options.Json = False,
+    csv: Csv = False,
+) -> None:
+    """Show the measures by section, author, source or the like, of 24 hours by default."""
+    from ..web.answers import lists
+
+    answer = _ask(
+        site or _host(url), lambda ask: lists.breakdown(ask, by, question, page, url, compare)
+    )
+    _show(answer, "breakdown", json, csv)
+
+
+@_command
+def series(
+    question: Question,
+    url: OneArticle = None,
+    interval: Annotated[str | None, typer.Option(help=questions.INTERVALS)] = None,
+    site: options.Site = None,
+    json: options.Json = False,
+    csv: Csv = False,
+) -> None:
+    """Show the measures over time."""
+    from ..web.answers import totals
+
+    answer = _ask(site or _host(url), lambda ask: totals.series(ask, question, url, interval))
+    _show(answer, "series", json, csv)
+
+
+@_command
+def drop_off(
+    url: Url,
+    question: Question,
+    site: options.Site = None,
+    json: options.Json = False,
+    csv: Csv = False,
+) -> None:
+    """Show how far down an article its readers got."""
+    from ..web.answers import totals
+
+    answer = _ask(site or _host(url), lambda ask: totals.drop_off(ask, url, question))
+    _show(answer, "drop_off", json, csv)
+
+
+@_command
+def standouts(
+    question: Question,
+    site: options.Site = None,
+    limit: Limit = DEFAULT_LIMIT,
+    json: options.Json = False,
+    csv: Csv = False,
+) -> None:
+    """List the articles read far more, or less, than is usual for their length."""
+    from ..web.answers import standouts
+
+    _show(_ask(site, lambda ask: standouts.of(ask, question, limit)), "standouts", json, csv)
+
+
+@_command
+def status(site: options.Site = None, json: options.Json = False, csv: Csv = False) -> None:
+    """Show what became of the last day's beacons, and how far the workers are behind."""
+    from ..web.answers import operations
+
+    stream = operations.stream(settings.broker())
+    answer = _ask(site, lambda ask: operations.status(ask, stream, every_site=True))
+    _show(answer, "status", json, csv)
+
+
+def _host(url: str | None) -> str | None:
+    return url if url and "." in url.partition("?")[0] and not url.startswith("/") else None
+
+
+def _ask(site: str | None, answer: Callable[["Asking"], "Answer"]) -> "Answer":
+    from ..web.answers import asking
     from . import wiring
 
-    if live and (since or until or sort not in ("views", "reading_now")):
-        raise DwellError("--live ranks by readers now. Leave out --since, --until and --sort.")
-    with wiring.open_site(site) as found:
-        if not live:
-            with answers.about(*found) as ask:
-                return _show(ask.top(sort, limit, since, until), json)
-        from . import tables
-
-        with tables.screen() as draw:
-            while True:
-                with answers.about(*found) as ask:
-                    answer = ask.live(limit)
-                if json:
-                    terminal.print_json(answer)
-                else:
-                    draw(tables.live(answer))
-                time.sleep(1)
+    with wiring.open_site(site) as found, asking.about(*found) as ask:
+        return answer(ask)
 
 
-def _show(answer: dict, json: bool) -> None:
+def _show(answer: "Answer", layout: str, json: bool, csv: bool) -> None:
     if json:
-        return terminal.print_json(answer)
-    from . import tables
+        terminal.print_json(answer)
+    elif csv:
+        from ..web.answers import tables
 
-    return tables.show(tables.ranking(answer) if "articles" in answer else tables.figures(answer))
+        lines = tables.to_csv(answer).splitlines(keepends=True)
+        sys.stdout.writelines(
+            (terminal.inert(x) + "\n" for x in lines) if sys.stdout.isatty() else lines
+        )
+    else:
+        from . import reports, tables
+
+        tables.show(getattr(reports, layout)(answer))
+
+
+def _follow(site: str | None, limit: int, json: bool) -> None:
+    from ..web.answers import asking, live
+    from . import reports, tables, wiring
+
+    with wiring.open_site(site) as found, tables.screen() as draw:
+        while True:
+            with asking.about(*found) as ask:
+                answer = live.now(ask, limit)
+            if json:
+                terminal.print_json(answer)
+            else:
+                draw(reports.live(answer))
+            time.sleep(1)

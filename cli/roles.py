@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,9 +19,13 @@ app = typer.Typer()
 
 
 @app.command()
-def serve(host: options.Host = "127.0.0.1", port: options.Port = 8000) -> None:
-    """Run everything on one machine: the collector, the query API and, with Kafka, a worker."""
-    _serve(host, port, everything=True)
+def serve(
+    host: options.Host = "127.0.0.1",
+    port: options.Port = 8000,
+    link: Annotated[bool, typer.Option(help="Print a sign-in link, until one is used.")] = True,
+) -> None:
+    """Run everything on one machine: collector, dashboard, API and, with Kafka, a worker."""
+    _serve(host, port, everything=True, link=link)
 
 
 @app.command()
@@ -46,11 +50,12 @@ def worker() -> None:
         process.run(worker.run(broker, ingest.Ingest(engine).write_records), fetcher.run(engine))
 
 
-def _serve(host: str, port: int, *, everything: bool) -> None:
+def _serve(host: str, port: int, *, everything: bool, link: bool = False) -> None:
+    from ..store import tokens
     from ..stream.ingest import Ingest
     from ..training import fetcher
     from ..web import server
-    from ..web.app import API, App
+    from ..web.app import EVERYTHING, App
     from . import process, wiring
 
     broker = settings.broker()
@@ -59,8 +64,9 @@ def _serve(host: str, port: int, *, everything: bool) -> None:
         wiring.open_database() as engine,
         open_collector(engine, broker) as collector,
     ):
-        routers = API if everything else ()
-        jobs = [server.serve(App(engine, collector, *routers), listener)]
+        routers = EVERYTHING if everything else ()
+        served = App(engine, collector, *routers, broker=broker, public_url=settings.public_url())
+        jobs = [server.serve(served, listener)]
         if everything:
             jobs.append(fetcher.run(engine))
         if broker and everything:
@@ -69,9 +75,12 @@ def _serve(host: str, port: int, *, everything: bool) -> None:
             jobs.append(worker.run(broker, Ingest(engine).write_records))
         address = server.address(listener)
         print(f"Listening on {address}, writing to {'Kafka' if broker else 'Postgres'}.")
-        print(
-            f'<script defer src="{settings.public_url() or address}/dwell.js"></script>', flush=True
-        )
+        origin = settings.public_url() or address
+        with engine.begin() as connection:
+            secret = tokens.first_link(connection) if link else None
+        if secret:
+            print(f"Sign in, once and within the hour: {tokens.link(origin, secret)}")
+        print(f'<script defer src="{origin}/dwell.js"></script>', flush=True)
         process.run(*jobs)
 
 
@@ -79,7 +88,6 @@ def _serve(host: str, port: int, *, everything: bool) -> None:
 def open_collector(engine: "Engine", broker: "Broker | None") -> Iterator["Collector"]:
     from ..collector.endpoint import Collector
     from ..collector.group_commit import GroupCommit
-    from ..collector.registry import Registry
 
     with contextlib.ExitStack() as stack:
         if broker:
@@ -90,4 +98,4 @@ def open_collector(engine: "Engine", broker: "Broker | None") -> Iterator["Colle
             from ..stream.ingest import Ingest
 
             sink = Ingest(engine).write
-        yield Collector(Registry(engine), GroupCommit(sink), settings.proxies())
+        yield Collector(engine, GroupCommit(sink), settings.proxies())

@@ -65,7 +65,7 @@ def trainer(
     from ..store.errors import DwellError
     from ..training import jobs
     from ..training.hardware import Hardware
-    from ..web import periods
+    from ..web.answers import periods
     from . import process, wiring
 
     interval = periods.span(every) if every else None

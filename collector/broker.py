@@ -2,6 +2,7 @@
 
 import contextlib
 import ssl
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,22 +38,36 @@ class Broker:
             options["sasl_plain_password"] = self.password
         return options
 
-    def ensure_topic(self) -> None:
-        """Create the topic if it is missing."""
-        from kafka import KafkaAdminClient
-        from kafka.errors import KafkaError, TopicAlreadyExistsError
+    @property
+    def group(self) -> str:
+        """The workers' consumer group."""
+        return f"{self.topic}.workers"
+
+    @contextlib.contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turns a client's failure into one that names the remedy."""
+        from kafka.errors import KafkaError
 
         try:
-            with contextlib.closing(KafkaAdminClient(**self.client_options())) as admin:
-                if self.topic not in admin.list_topics():
-                    self._create_topic(admin)
-        except TopicAlreadyExistsError:
-            pass
+            yield
         except KafkaError as error:
             raise DwellError(
                 f"The topic {self.topic} on {','.join(self.servers)} cannot be reached or created "
                 f"({error}). Check DWELL_KAFKA, or unset it to write straight to Postgres."
             ) from error
+
+    def ensure_topic(self) -> None:
+        """Create the topic if it is missing."""
+        from kafka import KafkaAdminClient
+        from kafka.errors import TopicAlreadyExistsError
+
+        with (
+            self.explained(),
+            contextlib.suppress(TopicAlreadyExistsError),
+            contextlib.closing(KafkaAdminClient(**self.client_options())) as admin,
+        ):
+            if self.topic not in admin.list_topics():
+                self._create_topic(admin)
 
     def _create_topic(self, admin: Any, replicas: int = 3) -> None:
         """With three replicas, so that one broker can be lost, or with as many as there are."""

@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable, Iterable
 
 import msgspec
+from sqlalchemy import Engine
 from starlette.types import Receive, Scope, Send
 
-from . import beacons, clients, intake, metrics
+from . import beacons, clients, intake, tally
 from .beacons import Beacon, RefusedError
 from .group_commit import GroupCommit
 from .proxies import Proxies
@@ -30,65 +31,62 @@ _TOO_LARGE = f"A request takes {beacons.MAX_BYTES:,} bytes at most."
 class Collector:
     def __init__(
         self,
-        registry: Registry,
+        engine: Engine,
         commits: GroupCommit,
         proxies: Proxies,
         clock: Callable[[], float] = time.time,
     ) -> None:
         self.commits = commits
-        self._registry = registry
+        self._registry = Registry(engine)
+        self._tally = tally.Tally(engine, self._registry)
         self._proxies = proxies
         self._rate_limit = RateLimit()
         self._clock = clock
 
     async def run(self) -> None:
         """The background work that requests wait on. It runs until cancelled."""
-        await asyncio.gather(self._registry.run(), self.commits.run())
+        await asyncio.gather(self._registry.run(), self.commits.run(), self._tally.run())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] == "OPTIONS":
             return await _respond(send, 204, _PREFLIGHT)
+        headers, given = dict(scope["headers"]), []
+        origin = headers.get(b"origin", b"").decode("latin-1")
         try:
-            await self._accept(scope, receive)
+            if scope["method"] != "POST":
+                raise RefusedError(405, "Beacons are sent with POST.")
+            # 1. Validate.
+            given = beacons.decode(await _read_body(headers, receive))
+            await self._accept(given, origin, scope, headers)
         except RefusedError as refusal:
+            for url in [beacon.url for beacon in given] or [origin]:
+                self._tally.count(tally.REFUSALS[refusal.status], url, str(refusal))
             return await _refuse(send, refusal)
         return await _respond(send, 204, _CORS)
 
-    async def _accept(self, scope: Scope, receive: Receive) -> None:
-        if scope["method"] != "POST":
-            raise RefusedError(405, "Beacons are sent with POST.")
-        headers = dict(scope["headers"])
-        # 1. Validate.
-        given = beacons.decode(await _read_body(headers, receive))
+    async def _accept(
+        self, given: list[Beacon], origin: str, scope: Scope, headers: dict[bytes, bytes]
+    ) -> None:
         received_at = self._clock()
         # 2. Leave out floods and crawlers.
         if address := self._proxies.client(scope["client"][0], _forwarded_for(scope, headers)):
             self._rate_limit.spend(address, len(given), received_at)
         device = clients.classify(headers.get(b"user-agent", b""))
         if device == clients.CRAWLER:
-            metrics.CRAWLERS.inc()
+            for beacon in given:
+                self._tally.count(tally.CRAWLER, beacon.url)
             return
         # 3. Resolve site, article and source. The site may have been added a moment ago.
-        origin = headers.get(b"origin", b"").decode("latin-1")
         try:
-            observations = self._observe(given, origin, device, received_at)
+            found = [intake.observe(b, self._registry, origin, device, received_at) for b in given]
         except intake.ForeignError:
             await self._registry.reload()
-            observations = self._observe(given, origin, device, received_at)
-        if len(observations) < len(given):
-            metrics.PREVIEWS.inc(len(given) - len(observations))
+            found = [intake.observe(b, self._registry, origin, device, received_at) for b in given]
         # 4. Answer only once they are durable.
-        if observations:
+        if observations := [each for each in found if type(each) is Observation]:
             await self.commits.write(observations)
-
-    def _observe(
-        self, given: list[Beacon], origin: str, device: str, received_at: float
-    ) -> list[Observation]:
-        return [
-            observation
-            for beacon in given
-            if (observation := intake.observe(beacon, self._registry, origin, device, received_at))
-        ]
+        for beacon, each in zip(given, found, strict=True):
+            self._tally.count(each if type(each) is str else tally.ACCEPTED, beacon.url)
 
 
 def _forwarded_for(scope: Scope, headers: dict[bytes, bytes]) -> bytes | None:
@@ -112,7 +110,6 @@ async def _read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes:
 
 
 async def _refuse(send: Send, refusal: RefusedError) -> None:
-    metrics.REFUSED.labels(refusal.status).inc()
     body = msgspec.json.encode({"error": str(refusal)})
     headers = [
         *_CORS,

@@ -2,7 +2,7 @@
 
 from ..store import sites
 from ..store.errors import DwellError
-from . import sources, texts, urls
+from . import sources, tally, texts, urls
 from .beacons import Beacon, RefusedError
 from .records import Observation
 from .registry import Registry
@@ -17,8 +17,8 @@ class ForeignError(RefusedError):
 
 def observe(
     beacon: Beacon, registry: Registry, origin: str | None, device: str, received_at: float
-) -> Observation | None:
-    """None for a CMS preview, which is no view."""
+) -> Observation | str:
+    """Or the reason for which the beacon is no view."""
     try:
         link = urls.parse(beacon.url)
     except DwellError as error:
@@ -29,7 +29,9 @@ def observe(
     if origin and origin != "null" and urls.host_or_none(origin) not in site.hosts:
         raise ForeignError(f"The request's Origin is not a host of {site.name}.")
     if link.preview:
-        return None
+        return tally.PREVIEW
+    if site.excluded_paths and urls.is_excluded(link, site):
+        return tally.EXCLUDED
     source, referrer = sources.trace(link, beacon.referrer, site.hosts)
     reader = None if beacon.reader is None else str(beacon.reader).strip()
     return Observation(

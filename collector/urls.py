@@ -1,5 +1,6 @@
 """An article's identity: one URL for all the ways in which people link to it."""
 
+import fnmatch
 import functools
 import re
 from collections.abc import Set
@@ -97,6 +98,18 @@ def on_site(given: str, site: Site) -> Link:
             f"(add it with: dwellctl site add {site.name} --alias {link.host})"
         )
     return link
+
+
+def is_excluded(link: Link, site: Site) -> bool:
+    return bool(_excluded(site.excluded_paths).match(link.article, len(f"https://{link.host}")))
+
+
+@functools.lru_cache(maxsize=1_000)
+def _excluded(paths: tuple[str, ...]) -> re.Pattern[str]:
+    # Each pattern takes in what lies under it. fnmatch's translation cannot backtrack for long.
+    spelled = ("/".join(map(_encoded, path.rstrip("/").split("/"))) for path in paths)
+    patterns = (path + end for path in spelled for end in ("", "[/?]*"))
+    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)")
 
 
 def either_name(given: str, site: Site) -> tuple[str | None, str]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Engine, text
 
+from ..store import recounts, sites
 from ..store.embedded import MAJOR_VERSION
 from ..store.errors import DwellError
 
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 _FOLDER = Path(__file__).parent
 _MIGRATION_LOCK = 0x6477656C6C02
+# The latest revision after which the rollups must be counted afresh.
+_ROLLUPS_EMPTIED_BY = "0002"
 
 
 def revisions() -> list[str]:
@@ -30,7 +33,11 @@ def upgrade(engine: Engine) -> None:
         _refuse_unknown(connection)
         from alembic import command
 
+        before = _revision(connection)
         command.upgrade(alembic_config(connection), "head")
+        if before and before < _ROLLUPS_EMPTIED_BY:
+            for site in set(sites.by_host(connection).values()):
+                recounts.mend_all(connection, site.id)
 
 
 def alembic_config(connection: Connection) -> "Config":

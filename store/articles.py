@@ -20,7 +20,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import insert
 
-from . import database, views
+from . import database, sql, views
+from .counters import Tier
 from .errors import DwellError
 from .tables import articles, rollups
 
@@ -47,9 +48,8 @@ def contents(connection: Connection, ids: list[int]) -> Iterator[Row]:
     """What a model reads of each article."""
     # Readers have met a paywall there, so what the fetcher got may be a teaser.
     gated = exists().where(
-        rollups.c.site_id == articles.c.site_id,
         rollups.c.article_id == articles.c.id,
-        rollups.c.daily,
+        rollups.c.tier == int(Tier.ARTICLE | Tier.DAY),
         rollups.c.gated > 0,
     )
     trusted = (literal("text") == any_(articles.c.supplied)) | ~gated
@@ -174,11 +174,12 @@ def _link(connection: Connection, site_id: int, pairs: list[tuple[str, str]]) ->
 def _merge(connection: Connection, targets: dict[int, int]) -> None:
     database.hold_scoring_rules(connection)
     views.move(connection, targets)
-    sources = list(targets)
-    connection.execute(delete(rollups).where(_among(rollups.c.article_id, sources)))
+    connection.execute(
+        sql.statement("move_pruned_rollups", batch=views.MOVES.sql), views.moves(targets)
+    )
     kept = articles.c["id", "site_id", *FROM_PUBLISHER]
     gone = connection.execute(
-        delete(articles).where(_among(articles.c.id, sources)).returning(*kept)
+        delete(articles).where(_among(articles.c.id, list(targets))).returning(*kept)
     )
     _supply(connection, [{**row._asdict(), "id": targets[row.id]} for row in gone])
 

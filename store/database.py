@@ -14,6 +14,7 @@ from .errors import DwellError
 # Failures that say nothing about the data, so that the same write may succeed later:
 # lost connections, deadlocks, timeouts, a full disk, no free connection.
 UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, psycopg.OperationalError)
+FAILURES = (exc.SQLAlchemyError, psycopg.Error)
 
 _SCORING_LOCK = 0x6477656C6C01
 

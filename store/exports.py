@@ -6,9 +6,10 @@ from sqlalchemy import Connection, Select, Text, cast, func, select
 from sqlalchemy.dialects.postgresql import JSONB
 
 from . import database
-from .rollups import EARLIEST, LATEST, Period
+from .counters import MODES
+from .selections import EARLIEST, LATEST, Period
 from .sites import Site
-from .tables import MODES, articles, views
+from .tables import articles, views
 from .views import RELATIVE_MEASURES
 
 

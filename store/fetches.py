@@ -5,12 +5,14 @@ from datetime import timedelta
 from sqlalchemy import Connection, Row, case, func, update
 
 from . import sql
+from .counters import Tier
 from .tables import articles
 
 
 def claim(connection: Connection, gap: timedelta) -> Row | None:
     """An article's id, url and origin, and whether readers found an `open_article` there."""
-    return connection.execute(sql.statement("claim_fetch"), {"gap": gap}).first()
+    parameters = {"gap": gap, "article_days": int(Tier.ARTICLE | Tier.DAY)}
+    return connection.execute(sql.statement("claim_fetch"), parameters).first()
 
 
 def save(connection: Connection, article_id: int, title: str | None, text: str) -> None:

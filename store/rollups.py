@@ -1,23 +1,19 @@
 """Reading the rollups."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Connection
+import msgspec
+from sqlalchemy import Connection, func, select
 
-from . import sql, views
+from . import counters, selections, sql, views
+from .counters import MODES, NOTHING, Counters, Tier
+from .selections import GRAIN, Grouping, Period, Selection
 from .sites import Site
-from .tables import COUNTERS, MODES
-
-GRAIN = timedelta(minutes=15)
-EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)
-LATEST = datetime(2200, 1, 1, tzinfo=UTC)
-POSTERIOR_SCALE = 1e9
-
-Counters = Mapping[str, int]
-NOTHING: Counters = dict.fromkeys(COUNTERS, 0)
+from .tables import rollups, sites
 
 _CLOSED_SCORED = "nullif(held.scored - coalesce(open.scored, 0), 0)"
 ORDERS = {
@@ -26,89 +22,153 @@ ORDERS = {
     "dwell_mean": "held.dwell_ms::float8 / held.views",
     "engaged_mean": "held.engaged_ms::float8 / nullif(held.engaged_views, 0)",
     "depth_mean": "held.depth_px::float8 / nullif(held.depth_views, 0)",
+    "recirculation": "least(1, held.led_on::float8 / held.views)",
+    "reads": "(held.read + held.long_read - coalesce(open.read + open.long_read, 0))::float8"
+    f" / {_CLOSED_SCORED}",
     **{m: f"(held.{m} - coalesce(open.{m}, 0))::float8 / {_CLOSED_SCORED}" for m in MODES},
 }
-
-
-@dataclass(frozen=True)
-class Period:
-    """The views that started in [since, until). Both lie on the GRAIN; None is unbounded."""
-
-    since: datetime | None = None
-    until: datetime | None = None
+_OPEN_SUMS = ("views", "scored", *MODES)
+_OF_OPEN_VIEWS = (*_OPEN_SUMS, "reach_bins")
+_UNKEPT = Tier.ARTICLE | Tier.SEGMENT
 
 
 @dataclass(frozen=True)
 class Totals:
-    article_id: int | None = None  # None for a whole site
+    key: Any = None  # as the grouping has it
+    name: str | None = None
     held: Counters = field(default_factory=lambda: NOTHING)  # every view, as last seen
     open: Counters = field(default_factory=lambda: NOTHING)  # those of them that are still open
+    listed: int = 0  # how many groups its list has, on all pages
+
+    @classmethod
+    def sum_of(cls, key: Any, parts: Sequence["Totals"]) -> "Totals":
+        held = {name: sum(part.held[name] for part in parts) for name in counters.SUMS}
+        still_open = {name: sum(part.open[name] for part in parts) for name in _OPEN_SUMS}
+        return cls(key, None, held, still_open)
+
+    @property
+    def closed(self) -> Counters:
+        return {n: self.held[n] - self.open[n] for n in _OF_OPEN_VIEWS if n in self.held}
+
+    @property
+    def is_page(self) -> bool:
+        """Whether it is a front page or a section list, rather than an article."""
+        return 2 * self.held["bodiless"] > self.held["views"]
 
 
-def for_site(connection: Connection, site: Site, period: Period, now: datetime) -> Totals:
-    scope = {"rollup_scope": "article_id IS NULL", "view_scope": "true", "view_group": "NULL::int"}
-    return next(iter(_totals(connection, site, period, now, scope)), Totals())
+@dataclass(frozen=True)
+class Ranking:
+    order: str = "views"  # one of ORDERS, from the highest down
+    limit: int = 2**31
+    offset: int = 0
 
 
-def for_article(
-    connection: Connection, site: Site, article_id: int, period: Period, now: datetime
-) -> Totals:
-    scope = _by_article("article_id = :article")
-    found = _totals(connection, site, period, now, scope, article=article_id)
-    return next(iter(found), Totals(article_id))
+@dataclass(frozen=True)
+class Rollups:
+    """One site's, at one moment. The connection should hold a snapshot."""
+
+    connection: Connection
+    site: Site
+    now: datetime
+
+    def whole(self, selection: Selection) -> Totals:
+        """With histograms."""
+        return next(iter(self._totals(selection, selections.WHOLE, counters.ALL)), Totals())
+
+    def grouped(
+        self, selection: Selection, grouping: Grouping, ranking: Ranking | None = None
+    ) -> list[Totals]:
+        return self._totals(selection, grouping, counters.SUMS, ranking)
+
+    def over_time(
+        self, selection: Selection, edges: list[datetime], grouping: Grouping = selections.BY_TIME
+    ) -> list[Totals]:
+        """Keyed by the position of the latest edge that is not after a view's start."""
+        by_day = all(edge == midnight(edge, self.site.timezone) for edge in edges[1:])
+        return self._totals(selection, grouping, counters.SUMS, by_day=by_day, edges=edges)
+
+    def extent(self, selection: Selection) -> Period:
+        """From the first view to the last: of the selection's articles if it lists any."""
+        tier = selections.NO_TIER if selection.articles is None else Tier.ARTICLE
+        query = select(func.min(rollups.c.starts_at), func.max(rollups.c.starts_at) + GRAIN).where(
+            rollups.c.site_id == self.site.id,
+            rollups.c.tier == int(tier),
+            rollups.c.article_id.in_(selection.articles or [0]),
+            rollups.c.views > 0,
+        )
+        return Period(*self.connection.execute(query).one())
+
+    def last_view(self) -> datetime | None:
+        """The start of the latest quarter of an hour that has a view."""
+        latest = select(func.max(rollups.c.starts_at)).filter_by(site_id=self.site.id, tier=0)
+        return self.connection.scalar(latest.where(rollups.c.views > 0))
+
+    def covered(self, period: Period, tier: Tier) -> Period:
+        """The period, rounded out to whole days where it would need views that were pruned."""
+        if _UNKEPT not in tier:
+            return period
+        horizon = self.connection.scalar(select(sites.c.pruned_before).filter_by(id=self.site.id))
+        since, until, zone = period.since, period.until, self.site.timezone
+        return Period(
+            midnight(since, zone) if horizon and since and since < horizon else since,
+            midnight(until - GRAIN, zone, 1) if horizon and until and until < horizon else until,
+        )
+
+    def _totals(
+        self,
+        selection: Selection,
+        grouping: Grouping,
+        summed: Sequence[str],
+        ranking: Ranking | None = None,
+        *,
+        by_day: bool = True,
+        edges: list[datetime] | None = None,
+    ) -> list[Totals]:
+        ranking, tier = ranking or Ranking(), selection.tier | grouping.tier
+        statement = sql.statement(
+            "totals",
+            key=grouping.key,
+            name=grouping.name,
+            joins=grouping.joins,
+            list=grouping.list,
+            conditions=selection.conditions,
+            view_conditions="true"
+            if selection.articles is None
+            else "(article_id = ANY (:articles) OR from_article = ANY (:articles))",
+            summed=", ".join(summed),
+            sums=sql.each("sum({0}) AS {0}", summed),
+            open_sums=sql.each("sum({0}) AS {0}", (n for n in summed if n in _OF_OPEN_VIEWS)),
+            order=f"{ORDERS[ranking.order]} DESC",
+        )
+        parameters = {
+            **selection.parameters,
+            **self._spans(selection.period, by_day),
+            **vars(ranking),
+            "site": self.site.id,
+            "days": int(tier | Tier.DAY),
+            "quarters": int(tier),
+            "from_views": tier == _UNKEPT,
+            "open_after": self.now - views.OPEN_FOR,
+            "edges": edges,
+        }
+        found = []
+        for row in self.connection.execute(statement, parameters):
+            held, still_open = msgspec.json.decode(row.held), msgspec.json.decode(row.open or "{}")
+            found.append(Totals(held["key"], held["name"], held, still_open or NOTHING, row.listed))
+        return found
+
+    def _spans(self, period: Period, by_day: bool) -> dict[str, datetime]:
+        """The period, and the whole days within it."""
+        (since, until), zone = period.bounds, self.site.timezone
+        days_since = days_until = until
+        if by_day:
+            if self.now < until <= self.now + GRAIN:  # nothing has started later today
+                until = midnight(until - GRAIN, zone, 1)
+            days_since = min(midnight(since - GRAIN, zone, 1), until)
+            days_until = max(midnight(until, zone), days_since)
+        return {"since": since, "until": until, "days_since": days_since, "days_until": days_until}
 
 
-def top(
-    connection: Connection, site: Site, period: Period, now: datetime, order: str, limit: int
-) -> list[Totals]:
-    """The first `limit` articles, and the first `limit` pages with no body, by one of ORDERS."""
-    scope = _by_article("article_id IS NOT NULL")
-    return _totals(connection, site, period, now, scope, order=order, limit=limit)
-
-
-def open_now(connection: Connection, site: Site, now: datetime) -> list[Totals]:
-    """Open views alone: the site's, then each page's from the busiest down."""
-    parameters = {"site": site.id, "open_after": now - views.OPEN_FOR}
-    totals = []
-    for row in connection.execute(sql.statement("open_views"), parameters).mappings():
-        counters = {name: row[name] or 0 for name in COUNTERS}
-        totals.append(Totals(row["article_id"], counters, counters))
-    return totals
-
-
-def _by_article(condition: str) -> dict[str, str]:
-    return {"rollup_scope": condition, "view_scope": condition, "view_group": "article_id"}
-
-
-def _totals(
-    connection: Connection,
-    site: Site,
-    period: Period,
-    now: datetime,
-    scope: dict[str, str],
-    *,
-    order: str = "views",
-    limit: int = 1,
-    article: int | None = None,
-) -> list[Totals]:
-    since, until = period.since or EARLIEST, period.until or LATEST
-    days_since = min(_midnight(since - GRAIN, site.timezone, days_later=1), until)
-    days_until = max(_midnight(until, site.timezone), days_since)
-    parameters = {
-        "site": site.id,
-        "article": article,
-        "since": since,
-        "until": until,
-        "days_since": days_since,
-        "days_until": days_until,
-        "open_after": now - views.OPEN_FOR,
-        "limit": limit,
-    }
-    statement = sql.statement("totals", rolled_up=False, order=ORDERS[order], **scope)
-    rows = connection.execute(statement, parameters)
-    return [Totals(row.article_id, row.held, row.open or NOTHING) for row in rows]
-
-
-def _midnight(moment: datetime, zone: ZoneInfo, days_later: int = 0) -> datetime:
+def midnight(moment: datetime, zone: ZoneInfo, days_later: int = 0) -> datetime:
     day = moment.astimezone(zone).date() + timedelta(days=days_later)
     return datetime.combine(day, time(), zone).astimezone(UTC)

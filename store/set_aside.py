@@ -24,6 +24,10 @@ def listing(connection: Connection) -> Sequence[Row]:
     return connection.execute(query).all()
 
 
+def count(connection: Connection) -> int:
+    return connection.execute(select(func.count()).select_from(set_aside)).scalar_one()
+
+
 def record(connection: Connection, entry_id: int) -> bytes | None:
     return connection.scalar(select(set_aside.c.record).where(set_aside.c.id == entry_id))
 

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from sqlalchemy import Connection, delete, func, insert, select, text, update
 
-from . import database, sql
+from . import database, recounts
 from .errors import DwellError, NotFoundError
 from .tables import articles, hosts, rollups, sites, tokens, training_jobs
 
@@ -17,17 +17,18 @@ class Site:
     name: str
     timezone: ZoneInfo
     hosts: frozenset[str]
+    excluded_paths: tuple[str, ...] = ()
 
 
 def by_host(connection: Connection) -> dict[str, Site]:
-    columns = sites.c["id", "name", "timezone"]
+    columns = sites.c["id", "name", "timezone", "excluded_paths"]
     query = (
         select(*columns, func.array_agg(hosts.c.host).label("hosts"))
         .join(hosts)
         .group_by(sites.c.id)
     )
     found = [
-        Site(row.id, row.name, ZoneInfo(row.timezone), frozenset(row.hosts))
+        Site(row.id, row.name, ZoneInfo(row.timezone), frozenset(row.hosts), (*row.excluded_paths,))
         for row in connection.execute(query.order_by(sites.c.name))
     ]
     return {host: site for site in found for host in site.hosts}
@@ -74,6 +75,21 @@ def add(
     return find(connection, host)
 
 
+def exclude(
+    connection: Connection, site: Site, paths: Sequence[str], undone: Sequence[str]
+) -> Site:
+    for path in paths:
+        if not path.startswith("/") or "?" in path or not path.strip("/*"):
+            raise DwellError(
+                f"{path!r} is no path to exclude. Give one such as /account or /*/print"
+            )
+    for path in set(undone) - set(site.excluded_paths):
+        raise DwellError(f"{path} is not excluded. These are: {' '.join(site.excluded_paths)}")
+    kept = sorted({*site.excluded_paths, *paths} - set(undone))
+    connection.execute(update(sites).where(sites.c.id == site.id).values(excluded_paths=kept))
+    return find(connection, site.name)
+
+
 def remove(connection: Connection, site: Site) -> None:
     """Only a site with nothing stored, such as one added by mistake."""
     if connection.scalar(select(articles.c.id).where(articles.c.site_id == site.id).limit(1)):
@@ -98,6 +114,11 @@ def _known_zone(connection: Connection, name: str) -> str:
 
 
 def _change_zone(connection: Connection, site_id: int, zone: str) -> None:
+    if connection.scalar(select(sites.c.pruned_before).where(sites.c.id == site_id)):
+        raise DwellError(
+            "This site's pruned views are kept only as totals by its days, "
+            "so its time zone cannot change."
+        )
     connection.execute(update(sites).where(sites.c.id == site_id).values(timezone=zone))
-    connection.execute(delete(rollups).where(rollups.c.site_id == site_id, rollups.c.daily))
-    connection.execute(sql.statement("rebuild_days"), {"site": site_id, "timezone": zone})
+    connection.execute(delete(rollups).where(rollups.c.site_id == site_id))
+    recounts.mend_all(connection, site_id)

@@ -6,6 +6,8 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Computed,
+    Date,
     DateTime,
     Double,
     ForeignKey,
@@ -14,6 +16,9 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    Numeric,
+    PrimaryKeyConstraint,
+    SmallInteger,
     Table,
     Text,
     UniqueConstraint,
@@ -23,21 +28,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
-MODES = ("bounce", "shallow", "scan", "idle", "read", "long_read")
-
-# What a rollup row adds up; sql/counters.sql defines each. Integers, so that sums are exact.
-COUNTERS = (
-    "views",
-    "scored",
-    "gated",
-    "bodiless",
-    "dwell_ms",
-    "engaged_views",
-    "engaged_ms",
-    "depth_views",
-    "depth_px",
-    *MODES,
-)
+from .counters import HISTOGRAMS, MODES, SUMS
 
 metadata = MetaData(
     naming_convention={
@@ -72,6 +63,8 @@ sites = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("timezone", Text, nullable=False),
     Column("dwell_model", Integer),  # the live version
+    _time("pruned_before"),  # views that started earlier live on only in the rollups
+    Column("excluded_paths", ARRAY(Text), nullable=False, server_default="{}"),
 )
 
 hosts = Table(
@@ -90,7 +83,16 @@ tokens = Table(
     Column("digest", LargeBinary, nullable=False, unique=True),
     Column("site_id", ForeignKey(sites.c.id)),  # null for every site
     Column("writes", Boolean, nullable=False),
+    Column("name", Text),
+    _time("link_until"),  # set while it is a sign-in link that has not been used
+    _time("signed_in_at"),
     _created_at(),
+)
+
+# "By A. One, B. Two, Jr. and C. Three" names three. No byline is one empty name.
+_EACH_AUTHOR = (
+    r"regexp_split_to_array(regexp_replace(coalesce(author, ''), '^by\s+', '', 'i'), "
+    r"'\s*([,;|](?!\s*[js]r\M)\s*(and\s+)?|\s(and|und|et|&)\s+)', 'i')"
 )
 
 articles = Table(
@@ -102,6 +104,7 @@ articles = Table(
     Column("cms_id", Text),
     Column("title", Text),
     Column("author", Text),
+    Column("authors", ARRAY(Text), Computed(_EACH_AUTHOR, persisted=True)),
     Column("section", Text),
     _time("published_at"),
     Column("tags", ARRAY(Text)),
@@ -154,22 +157,79 @@ views = Table(
     Column("source", Text),
     Column("referrer", Text),  # a host, or an article's URL on the same site
     Column("traits", JSONB),
+    Column(
+        "from_article", BigInteger
+    ),  # the article that the referrer names, unless it is this one
+    Index("views_by_start", "site_id", "started_at"),
     Index("views_open", "seen_at", "article_id", postgresql_where=text("visible")),
 )
 
-# Views by their start, at two grains: the quarter of an hour, and the day in the site's zone.
+# Views by their start, in quarters of an hour and in the site's days. See counters.Tier.
 rollups = Table(
     "rollups",
     metadata,
-    Column("article_id", BigInteger),  # null for the whole site
+    Column("article_id", BigInteger, nullable=False),  # 0 for all
+    Column("segment", BigInteger, nullable=False),  # 0 for all
     _time("starts_at", nullable=False),
-    *(Column(counter, BigInteger, nullable=False) for counter in COUNTERS),
+    *(Column(name, BigInteger, nullable=False) for name in SUMS),
     Column("site_id", Integer, nullable=False),
-    Column("daily", Boolean, nullable=False),
-    UniqueConstraint(
-        "site_id", "article_id", "daily", "starts_at", postgresql_nulls_not_distinct=True
-    ),
-    Index("rollups_by_time", "site_id", "daily", "starts_at"),
+    Column("tier", SmallInteger, nullable=False),
+    Column("pruned", Boolean, nullable=False),  # whether the views that it counts are gone
+    *(Column(name, Numeric, nullable=False) for name in HISTOGRAMS),
+    PrimaryKeyConstraint("site_id", "tier", "starts_at", "article_id", "segment", "pruned"),
+    Index("rollups_by_article", "article_id", "tier", "starts_at"),
+)
+
+# Each combination of device, source, referring host and traits that a view has had.
+segments = Table(
+    "segments",
+    metadata,
+    Column("site_id", Integer, primary_key=True),
+    Column("id", BigInteger, primary_key=True),  # a hash of the other four
+    Column("device", Text),
+    Column("source", Text),
+    Column("referrer", Text),
+    Column("traits", JSONB),
+)
+
+# What the collectors did with beacons, by the hour.
+tallies = Table(
+    "tallies",
+    metadata,
+    _time("hour", nullable=False),
+    Column("site_id", Integer, nullable=False),  # 0 where a request named no site
+    Column("outcome", Text, nullable=False),
+    Column("count", BigInteger, nullable=False),
+    _time("last_at", nullable=False),
+    Column("last_reason", Text),
+    PrimaryKeyConstraint("hour", "site_id", "outcome"),
+)
+
+# Readers who were erased, so that a replay or an import does not bring them back.
+forgotten = Table(
+    "forgotten",
+    metadata,
+    Column("reader", Uuid, primary_key=True),
+    _time("at", nullable=False),
+)
+
+# The sources, referring hosts and traits that beacons have been allowed to name.
+labels = Table(
+    "labels",
+    metadata,
+    Column("site_id", Integer, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+)
+
+# How many new articles and labels beacons have asked for, by the UTC day.
+allowances = Table(
+    "allowances",
+    metadata,
+    Column("site_id", Integer, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("asked", BigInteger, nullable=False),
 )
 
 # Kafka records, or parts of them, that could not be stored as views.
@@ -190,6 +250,15 @@ dwell_models = Table(
     Column("version", Integer, primary_key=True, autoincrement=False),
     Column("report", JSONB, nullable=False),
     Column("content", LargeBinary),  # null once its weights have made room for newer ones
+    _created_at(),
+)
+
+forecast_models = Table(
+    "forecast_models",
+    metadata,
+    Column("site_id", ForeignKey(sites.c.id), primary_key=True),
+    Column("report", JSONB, nullable=False),
+    Column("content", LargeBinary, nullable=False),
     _created_at(),
 )
 

@@ -8,7 +8,8 @@ from sqlalchemy import Connection, func, select
 
 from . import sql
 from .batches import Columns, Shape
-from .tables import MODES, views
+from .counters import MODES
+from .tables import views
 
 OPEN_FOR = timedelta(seconds=45)
 SETTLED_AFTER = timedelta(minutes=30)
@@ -42,16 +43,15 @@ _RUNNING = {
 }
 _WHOLE = Shape(**_FIXED, **_RUNNING)
 _RESCORED = Shape(id="uuid", **_SCORES)
-_MOVES = Shape(source="bigint", target="bigint")
+MOVES = Shape(source="bigint", target="bigint")
 
 
 def upsert(connection: Connection, columns: Columns) -> int:
     """Store scored views, no two with the same id, and return how many were new or newer."""
-    statement = sql.statement(
+    statement = sql.rolled_up(
         "upsert_views",
-        rolled_up=True,
         batch=_WHOLE.sql,
-        columns=", ".join([*_WHOLE.types, "generation"]),
+        as_given=", ".join(name for name in _WHOLE.types if name not in ("reader", "traits")),
         running_totals=", ".join([*_RUNNING, "generation"]),
     )
     return connection.execute(statement, _WHOLE.parameters(columns)).scalar_one()
@@ -79,12 +79,15 @@ def lock_stale(
 
 
 def set_scores(connection: Connection, columns: Columns) -> None:
-    statement = sql.statement("rescore_views", rolled_up=True, batch=_RESCORED.sql)
+    statement = sql.rolled_up("rescore_views", batch=_RESCORED.sql)
     connection.execute(statement, _RESCORED.parameters(columns))
 
 
 def move(connection: Connection, targets: Mapping[int, int]) -> None:
     """Give each key's views to the article that it maps to."""
-    statement = sql.statement("move_views", rolled_up=True, batch=_MOVES.sql)
-    moves = {"source": list(targets), "target": list(targets.values())}
-    connection.execute(statement, _MOVES.parameters(moves))
+    statement = sql.rolled_up("move_views", batch=MOVES.sql)
+    connection.execute(statement, moves(targets))
+
+
+def moves(targets: Mapping[int, int]) -> dict[str, str]:
+    return MOVES.parameters({"source": list(targets), "target": list(targets.values())})

@@ -2,6 +2,7 @@
 
 from sqlalchemy import Engine
 
+from ..collector import metrics
 from ..store import views
 from ..store.batches import Columns
 from . import scoring
@@ -14,7 +15,7 @@ class BatchStep:
 
     def write(self, columns: Columns) -> int:
         """Commit views, no two with the same id, and return how many were new or newer."""
-        with self._engine.begin() as connection:
+        with metrics.BATCH_SECONDS.time(), self._engine.begin() as connection:
             # 1. Pin the live mixture, so that a change of model cannot overtake this batch.
             scorer = scoring.live(connection, self._scorer)
             # 2. Work out relative measures and posteriors.

@@ -75,7 +75,7 @@ def _consumer_failure(app: Any) -> BaseException | None:
 
 def _app(broker: Broker, write: WriteRecords, folder: str) -> faust.App:
     app = faust.App(
-        f"{broker.topic}.workers",
+        broker.group,
         broker=[f"kafka://{server}" for server in broker.servers],
         broker_credentials=_credentials(broker),
         broker_commit_interval=1.0,

@@ -1,5 +1,8 @@
 """Who may ask what."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
@@ -8,9 +11,12 @@ from sqlalchemy import Engine
 
 from ..collector import urls
 from ..store import sites, tokens
+from .answers import asking
+
+TIMEOUT_SECONDS = 15
 
 
-def _engine(request: Request) -> Engine:
+async def _engine(request: Request) -> Engine:
     return request.app.state.engine
 
 
@@ -18,11 +24,26 @@ Database = Annotated[Engine, Depends(_engine)]
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def _grant(engine: Database, bearer: _Bearer) -> tokens.Grant:
+def cookie_name(request: Request) -> str:
+    # Browsers share cookies between a host's ports, such as a demo's and a server's.
+    return f"dwell_session{request.url.port or ''}"
+
+
+def session(request: Request, engine: Engine) -> tokens.Grant | None:
+    """What the browser's cookie grants, which is never writing."""
+    with engine.connect() as connection:
+        grant = tokens.check(connection, request.cookies.get(cookie_name(request), ""))
+    return grant and replace(grant, writes=False)
+
+
+def _grant(request: Request, engine: Database, bearer: _Bearer) -> tokens.Grant:
     if bearer:
         with engine.connect() as connection:
             if grant := tokens.check(connection, bearer.credentials):
                 return grant
+    # For the dashboard's downloads. Another site can cause a GET, but cannot read its answer.
+    elif request.method == "GET" and (grant := session(request, engine)):
+        return grant
     raise HTTPException(
         401,
         "Send a valid token as 'Authorization: Bearer TOKEN'. Make one with: dwellctl token create",
@@ -46,6 +67,16 @@ def _site(site: str, engine: Database, grant: Grant) -> sites.Site:
 
 
 Site = Annotated[sites.Site, Depends(_site)]
+
+
+Asker = Callable[[], AbstractContextManager[asking.Asking]]
+
+
+async def _asker(engine: Database, site: Site) -> Asker:
+    return lambda: asking.about(engine, site, TIMEOUT_SECONDS)
+
+
+Ask = Annotated[Asker, Depends(_asker)]
 
 
 def require_writing(grant: Grant) -> None:

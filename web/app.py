@@ -1,28 +1,42 @@
 """Everything that dwell serves, as one ASGI application."""
 
+import functools
 from importlib import metadata
 
 import prometheus_client
 from fastapi import APIRouter, Depends, FastAPI, Request
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from sqlalchemy import Engine
-from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
 from ..collector import endpoint, snippet
-from ..store import database
-from ..store.errors import DwellError, NotFoundError
+from ..collector.broker import Broker
 from ..training import serving
-from . import access, live, predictions, publishing, queries
+from . import access, errors, live, predictions, publishing, queries
+from .answers import operations
+from .dashboard import assets, pages, sessions
 
-API = (queries.router, predictions.router, publishing.router)
+EVERYTHING = (
+    queries.router,
+    predictions.router,
+    publishing.router,
+    pages.router,
+    sessions.router,
+    assets.router,
+)
 
 
 class App:
     """The collector's routes, `/healthz` and `/metrics`, and whichever others it is given."""
 
-    def __init__(self, engine: Engine, collector: endpoint.Collector, *routers: APIRouter) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        collector: endpoint.Collector,
+        *routers: APIRouter,
+        broker: Broker | None = None,
+        public_url: str | None = None,
+    ) -> None:
         self.collector = collector
         self.live = live.Feed(engine)
         # The interactive docs are off because they load scripts from a CDN.
@@ -31,13 +45,15 @@ class App:
         )
         self._api.state.engine = engine
         self._api.state.live = self.live
+        self._api.state.public_url = public_url
+        self._api.state.stream = functools.partial(operations.stream, broker)
         self._api.state.predictions = serving.Service()
         self._api.add_route(snippet.PATH, snippet.Snippet().respond)
         self._api.get("/healthz")(_health)
         self._api.get("/metrics", dependencies=[Depends(access.require_every_site)])(_metrics)
         for router in routers:
             self._api.include_router(router)
-        for kind in DwellError, HTTPException, RequestValidationError, *database.UNAVAILABLE:
+        for kind in errors.EXPLAINED:
             self._api.add_exception_handler(kind, _explain)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -59,15 +75,5 @@ def _metrics() -> Response:
 
 
 async def _explain(_request: Request, error: Exception) -> Response:
-    match error:
-        case HTTPException():
-            status, reason, headers = error.status_code, error.detail, error.headers
-        case RequestValidationError():
-            first = error.errors()[0]
-            status, reason, headers = 400, f"{first['loc'][-1]}: {first['msg']}", None
-        case DwellError():
-            status = 404 if isinstance(error, NotFoundError) else 400
-            reason, headers = str(error), None
-        case _:
-            status, reason, headers = 503, "The database cannot be reached.", {"retry-after": "5"}
+    status, reason, headers = errors.explain(error)
     return JSONResponse({"error": reason}, status, headers)

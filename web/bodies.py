@@ -9,21 +9,25 @@ from fastapi import HTTPException, Request
 from . import access
 
 
+async def read(request: Request, max_bytes: int) -> bytearray:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > max_bytes:
+            raise HTTPException(413, f"The body takes {max_bytes:,} bytes at most.")
+    return body
+
+
 def reader(kind: Any, max_bytes: int) -> Callable[..., Awaitable[Any]]:
     decoder = msgspec.json.Decoder(kind)
 
-    async def read(request: Request, _site: access.Site) -> Any:
-        body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > max_bytes:
-                raise HTTPException(413, f"The body takes {max_bytes:,} bytes at most.")
+    async def read_json(request: Request, _site: access.Site) -> Any:
         try:
-            return decoder.decode(body)
+            return decoder.decode(await read(request, max_bytes))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise HTTPException(400, f"The body is not as expected: {error}") from None
 
-    return read
+    return read_json
 
 
 def described(kind: Any) -> dict[str, Any]:

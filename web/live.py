@@ -1,43 +1,78 @@
-"""The live feed. However many listen to a site, it is queried once a second."""
+"""The live feed. However many listen to a site, it is queried and drawn once a second."""
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
 
 import msgspec
+from fastapi.responses import StreamingResponse
 from sqlalchemy import Engine
 
-from ..store import database
+from ..store import database, tokens
 from ..store.sites import Site
-from . import answers
+from .answers import asking, live
+from .answers.asking import Answer
 
 INTERVAL_SECONDS = 1.0
+_TIMEOUT_SECONDS = 10
+
+_UNAVAILABLE = b'event: unavailable\ndata: {"error": "The database cannot be reached."}\n\n'
+_REVOKED = b'event: revoked\ndata: {"error": "The token was revoked."}\n\n'
+
+# From an answer to what an event holds, as JSON.
+Draw = Callable[[Answer], object]
+
+
+@dataclass
+class _Tick:
+    answer: Answer
+    tokens: set[int]
+    events: dict[Draw, bytes] = field(default_factory=dict)
+
+    def event(self, draw: Draw) -> bytes:
+        if draw not in self.events:
+            self.events[draw] = b"data: %s\n\n" % msgspec.json.encode(draw(self.answer))
+        return self.events[draw]
 
 
 class Feed:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._latest: dict[int, tuple[float, asyncio.Task[bytes]]] = {}
+        self._latest: dict[int, tuple[float, asyncio.Task[_Tick | None]]] = {}
         self._closed = False
 
-    async def events(self, site: Site) -> AsyncIterator[bytes]:
-        while not self._closed:
-            began, event = self._latest.get(site.id, (0, None))
-            if event is None or (event.done() and time.monotonic() >= began + INTERVAL_SECONDS):
-                began = time.monotonic()
-                event = asyncio.create_task(asyncio.to_thread(self._event, site))
-                self._latest[site.id] = began, event
-            # Shielded, since one listener's leaving must not cancel the others' query.
-            yield await asyncio.shield(event)
-            await asyncio.sleep(max(0.01, began + INTERVAL_SECONDS + 0.01 - time.monotonic()))
+    def respond(self, site: Site, grant: tokens.Grant, draw: Draw = dict) -> StreamingResponse:
+        return StreamingResponse(
+            self._events(site, grant, draw),
+            media_type="text/event-stream",
+            headers={"cache-control": "no-store", "x-accel-buffering": "no"},
+        )
 
     def close(self) -> None:
         """End every stream, which would otherwise keep the server from stopping."""
         self._closed = True
 
-    def _event(self, site: Site) -> bytes:
+    async def _events(self, site: Site, grant: tokens.Grant, draw: Draw) -> AsyncIterator[bytes]:
+        joined = time.monotonic()
+        while not self._closed:
+            began, query = self._latest.get(site.id, (0, None))
+            if query is None or (query.done() and time.monotonic() >= began + INTERVAL_SECONDS):
+                began = time.monotonic()
+                query = asyncio.create_task(asyncio.to_thread(self._tick, site))
+                self._latest[site.id] = began, query
+            # Shielded, since one listener's leaving must not cancel the others' query.
+            tick = await asyncio.shield(query)
+            # A tick from before this listener came may be older than its token.
+            if tick and began > joined and grant.id not in tick.tokens:
+                yield _REVOKED
+                return
+            yield tick.event(draw) if tick else _UNAVAILABLE
+            await asyncio.sleep(max(0.01, began + INTERVAL_SECONDS + 0.01 - time.monotonic()))
+
+    def _tick(self, site: Site) -> _Tick | None:
         try:
-            with answers.about(self._engine, site) as ask:
-                return b"data: %s\n\n" % msgspec.json.encode(ask.live())
+            with asking.about(self._engine, site, _TIMEOUT_SECONDS) as ask:
+                return _Tick(live.now(ask), tokens.ids(ask.connection))
         except database.UNAVAILABLE:
-            return b'event: unavailable\ndata: {"error": "The database cannot be reached."}\n\n'
+            return None

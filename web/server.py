@@ -5,12 +5,14 @@ import contextlib
 import socket
 from collections.abc import Iterator
 
+import anyio.to_thread
 import uvicorn
 
 from ..store.errors import DwellError
 from .app import App
 
 _DRAIN_SECONDS = 15
+_QUERY_THREADS = 6
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -52,6 +54,8 @@ async def serve(app: App, listener: socket.socket) -> None:
         timeout_keep_alive=20,
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
+    # Queries then leave the pool enough connections for beacons.
+    anyio.to_thread.current_default_thread_limiter().total_tokens = _QUERY_THREADS
     server = _Server(config)
     background = asyncio.create_task(app.collector.run())
     serving = asyncio.create_task(server.serve([listener]))

@@ -8,6 +8,8 @@ from .news_site import FRONT_PAGE, HOST, Story
 
 BODY_TOP = 260
 _READERS = 400
+# At the busiest hour, which is the one in which the demo starts.
+ARRIVALS_A_SECOND = 0.12
 
 # For each way of reading: seconds a word, the engaged share of them, and the share of body seen.
 _HABITS = {
@@ -41,6 +43,7 @@ class Visit:
     dwell: float
     engaged: float
     depth: int
+    gated: bool
 
 
 def visit(stories: list[Story], chance: random.Random) -> Visit:
@@ -55,7 +58,9 @@ def visit(stories: list[Story], chance: random.Random) -> Visit:
     on_phone, subscriber = reader % 5 < 3, reader % 7 == 0
     grip = min(1.0, story.grip + 0.2 * subscriber)
     odds = [4 - 3 * grip, 0.1, 2 - grip, 0.8, 0.3 + 3 * grip, 2.5 * grip**2]
-    ((pace, engaged_share, seen),) = chance.choices(list(_HABITS.values()), odds)
+    gated = story.paywalled and not subscriber and chance.random() < 0.4
+    (habit,) = ["bounce"] if gated else chance.choices(list(_HABITS), odds)
+    pace, engaged_share, seen = _HABITS[habit]
 
     words = len(story.text.split())
     viewport, length = (720, words * 7) if on_phone else (900, words * 5)
@@ -71,4 +76,5 @@ def visit(stories: list[Story], chance: random.Random) -> Visit:
         dwell=dwell,
         engaged=round(min(dwell, around(engaged_share * dwell + 1, 0.3)), 1),
         depth=max(viewport, round(BODY_TOP + length * around(seen, 0.2))),
+        gated=gated,
     )

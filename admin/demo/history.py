@@ -1,4 +1,4 @@
-"""A simulated week, loaded as a publisher would load theirs: from files."""
+"""A simulated fortnight, loaded as a publisher would load theirs: from files."""
 
 import json
 import math
@@ -12,10 +12,9 @@ from sqlalchemy import Engine
 from ...store import sites
 from .. import import_articles, import_views
 from ..files.tables import Options
-from . import audience, news_site
+from . import audience, news_site, traffic
 
-VIEWS = 12_000
-SPAN = timedelta(days=7, hours=2)
+SPAN = timedelta(days=14)
 
 
 def load(engine: Engine, folder: Path) -> sites.Site:
@@ -35,23 +34,25 @@ def load(engine: Engine, folder: Path) -> sites.Site:
 
 def _views(stories: list[news_site.Story], now: datetime) -> Iterator[dict]:
     chance = random.Random(0)
-    for _ in range(VIEWS):
+    for start in _starts(now, chance):
         visit = audience.visit(stories, chance)
         yield vars(visit) | {
             "story": None,
             "url": visit.story.path,
             "top": audience.BODY_TOP,
             "source": None if visit.referrer else "direct",
-            "started_at": _start(now, chance).isoformat(),
+            "started_at": start.isoformat(),
         }
 
 
-def _start(now: datetime, chance: random.Random) -> datetime:
-    while True:
-        moment = now - SPAN * chance.random()
-        # Busiest in the afternoon.
-        if chance.random() < 0.6 - 0.4 * math.cos((moment.hour - 3) / 24 * math.tau):
-            return moment
+def _starts(now: datetime, chance: random.Random) -> Iterator[datetime]:
+    """Up to where the live traffic takes over."""
+    ago = SPAN.total_seconds()
+    while (
+        ago := ago - chance.expovariate(audience.ARRIVALS_A_SECOND)
+    ) > traffic.HEAD_START_SECONDS:
+        if chance.random() < 0.04 + 0.96 * math.cos(math.pi * ago / 86_400) ** 12:
+            yield now - timedelta(seconds=ago)
 
 
 def _write(path: Path, rows: Iterable[dict]) -> Path:

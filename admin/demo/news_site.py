@@ -21,6 +21,7 @@ class Story:
     text: str
     popularity: float
     grip: float
+    paywalled: bool = False
 
     @property
     def path(self) -> str:

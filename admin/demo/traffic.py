@@ -18,8 +18,7 @@ from ...store.tables import articles
 from ...store.tables import views as view_rows
 from . import audience, news_site
 
-ARRIVALS_A_SECOND = 0.4
-_HEAD_START_SECONDS = 300
+HEAD_START_SECONDS = 1200
 _USER_AGENTS = {
     "mobile": "Mozilla/5.0 (Linux; Android 15) Mobile (simulated)",
     "desktop": "Mozilla/5.0 (X11; Linux x86_64) (simulated)",
@@ -54,6 +53,7 @@ class _Reading:
             "top": audience.BODY_TOP,
             "viewport": visit.viewport,
             "length": visit.length,
+            "gated": visit.gated,
             "visible": share < 1,
         }
 
@@ -63,12 +63,12 @@ async def run(port: int) -> None:
     stories, chance = news_site.stories(), random.Random()
     readings: list[_Reading] = []
     # Some readers came before the demo did, so that it starts busy.
-    next_arrival = time.monotonic() - _HEAD_START_SECONDS
+    next_arrival = time.monotonic() - HEAD_START_SECONDS
     while True:
         now = time.monotonic()
         while next_arrival <= now:
             readings.append(_Reading(audience.visit(stories, chance), next_arrival))
-            next_arrival += chance.expovariate(ARRIVALS_A_SECOND)
+            next_arrival += chance.expovariate(audience.ARRIVALS_A_SECOND)
         due = [reading for reading in readings if now - reading.began >= reading.next_beat]
         for device, user_agent in _USER_AGENTS.items():
             if beacons := [r.beacon(now) for r in due if r.visit.device == device]:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ...store.errors import DwellError
-from . import formulas, sources
+from ...web import formulas
+from . import sources
 from .tables import Table
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from ...store.errors import DwellError
-from . import formulas, sources, spelling
+from ...web import formulas
+from . import sources, spelling
 from .sources import Chunk
 from .spelling import MISSING, AmbiguousError
 

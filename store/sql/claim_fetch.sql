@@ -26,5 +26,5 @@ WHERE articles.id = chosen.id
 RETURNING articles.id, articles.url, chosen.fetch_origin AS origin, (
     SELECT coalesce(sum(gated) = 0 AND 2 * sum(bodiless) <= sum(views), true)
     FROM rollups
-    WHERE site_id = articles.site_id AND article_id = articles.id AND daily
+    WHERE article_id = articles.id AND tier = :article_days
 ) AS open_article

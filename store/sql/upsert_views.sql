@@ -1,7 +1,19 @@
 -- The highest seq wins, except that the start is the earliest that any beacon implies. Site,
 -- article, device, source and referrer stay as first stored.
-INSERT INTO views ({columns})
-SELECT {columns} FROM {batch}, installation
+INSERT INTO views ({as_given}, reader, traits, from_article, generation)
+SELECT {as_given},
+    CASE WHEN forgotten.at IS NULL THEN batch.reader END,
+    CASE WHEN forgotten.at IS NULL THEN batch.traits END,
+    CASE WHEN starts_with(referrer, 'https://') THEN
+        (SELECT id FROM articles WHERE url = referrer AND id <> batch.article_id)
+    END,
+    (SELECT generation FROM installation)
+FROM {batch}
+    JOIN (SELECT id AS site, pruned_before FROM sites) AS sites ON site = site_id
+    LEFT JOIN forgotten ON forgotten.reader = batch.reader AND forgotten.at >= started_at
+-- A view that was pruned is still in the rollups, and must not come back.
+WHERE CASE WHEN started_at < pruned_before
+    THEN (SELECT true FROM views WHERE views.id = batch.id) ELSE true END
 ORDER BY id
 ON CONFLICT (id) DO UPDATE SET
     started_at = least(views.started_at, excluded.started_at),

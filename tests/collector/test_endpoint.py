@@ -106,12 +106,15 @@ def test_the_canonical_link_wins_only_on_the_same_site(http, engine):
 
 
 def test_crawlers_and_previews_get_204_and_are_counted_but_not_stored(http, engine):
-    before = metrics.CRAWLERS._value.get(), metrics.PREVIEWS._value.get()
+    before = {
+        reason: metrics.DROPPED.labels(reason)._value.get() for reason in ("crawler", "preview")
+    }
     assert post(http, beacon(), **{"user-agent": CHROME + " Chrome-Lighthouse"}).status_code == 204
     assert post(http, beacon(url=URL + "?preview=true")).status_code == 204
     assert stored.count(engine) == 0
-    assert f"dwell_crawlers_dropped_total {before[0] + 1}" in http.get("/metrics").text
-    assert f"dwell_previews_dropped_total {before[1] + 1}" in http.get("/metrics").text
+    for reason, count in before.items():
+        line = f'dwell_beacons_dropped_total{{reason="{reason}"}} {count + 1}'
+        assert line in http.get("/metrics").text
 
 
 def test_a_nul_in_any_text_costs_no_view(http, engine):

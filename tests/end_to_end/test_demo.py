@@ -22,13 +22,15 @@ def test_the_demo_shows_my_reading_and_leaves_nothing_behind(dwellctl, browser, 
     demo.wait_for(r"[1-9]\d* reading now")
 
     with browser.new_context() as context:
-        page = context.new_page()
+        dashboard, page = context.new_page(), context.new_page()
+        dashboard.goto(demo.wait_for(r"The dashboard: +(\S+)")[1])
+        dashboard.wait_for_selector("#articles .headline")
         page.goto(demo.wait_for(r"Read a story: +(\S+)")[1])
         demo.wait_for("You: The Slow Gazette.*no article body", seconds=10)
         page.click("text=Why buses come in threes")
         demo.wait_for("You: Why buses come in threes.*bounce", seconds=10)
     week = dwellctl("summary", DWELL_HOME=str(home), DWELL_DATABASE_URL="")
-    assert re.search(r"12,\d\d\d views", week)
+    assert re.search(r"3\d,\d\d\d views", week)
 
     demo.process.send_signal(signal.SIGINT)
     assert demo.process.wait(30) == 0

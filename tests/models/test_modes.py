@@ -13,7 +13,7 @@ from dwell.models import mixture_files, starter
 from dwell.models.errors import ModelError
 from dwell.models.measures import Measures
 from dwell.models.modes import COMPONENTS, MODES
-from dwell.store import tables
+from dwell.store import counters
 from tests.support.samples import READ
 
 STARTER = starter.mixture()
@@ -28,7 +28,7 @@ def likeliest(measures):
 
 
 def test_the_store_has_a_column_for_each_mode():
-    assert tables.MODES == MODES
+    assert counters.MODES == MODES
 
 
 def test_features_have_the_published_order_and_units():

@@ -10,16 +10,15 @@ import httpx
 from dwell.collector.endpoint import Collector
 from dwell.collector.group_commit import GroupCommit
 from dwell.collector.proxies import Proxies
-from dwell.collector.registry import Registry
 from dwell.stream.ingest import Ingest
 from dwell.web import server
-from dwell.web.app import API, App
+from dwell.web.app import EVERYTHING, App
 
 
 @contextlib.contextmanager
 def client(engine, sink=None, clock=time.time):
     commits = GroupCommit(sink or Ingest(engine).write)
-    app = App(engine, Collector(Registry(engine), commits, Proxies(), clock), *API)
+    app = App(engine, Collector(engine, commits, Proxies(), clock), *EVERYTHING)
     stop = threading.Event()
 
     async def serve(listener):

@@ -1,5 +1,7 @@
 """Looking at the database directly, without the code under test."""
 
+import json
+import math
 from collections import Counter, defaultdict
 from zoneinfo import ZoneInfo
 
@@ -25,24 +27,51 @@ def assert_rollups_equal_rows(engine):
     for view in rows(engine):
         start = view.started_at
         quarter = start.replace(minute=start.minute // 15 * 15, second=0, microsecond=0)
-        counters = _counters(view)
-        for article in view.article_id, None:
-            for period in quarter, start.astimezone(zones[view.site_id]).date():
-                expected[view.site_id, article, period].update(counters)
+        day = start.astimezone(zones[view.site_id]).date()
+        host = view.referrer and view.referrer.removeprefix("https://").partition("/")[0]
+        who = view.device, view.source, host, json.dumps(view.traits, sort_keys=True)
+        credits = [(view.article_id, _counters(view))]
+        if view.from_article and view.length != 0:
+            credits.append((view.from_article, {"led_on": 1}))
+        for article, counters in credits:
+            expected[view.site_id, article, who, day].update(counters)
+            for period in quarter, day:
+                for split in (article, None), (0, who), (0, None):
+                    expected[view.site_id, *split, period].update(counters)
+    segments = {
+        s.id: (s.device, s.source, s.referrer, json.dumps(s.traits, sort_keys=True))
+        for s in rows(engine, "SELECT * FROM segments")
+    }
     actual = {}
-    for rollup in rows(engine, "SELECT * FROM rollups"):
+    for rollup in rows(engine, "SELECT * FROM rollups WHERE NOT pruned"):
         counters = rollup._asdict()
-        site, article, start, daily = map(
-            counters.pop, ("site_id", "article_id", "starts_at", "daily")
+        site, article, segment, start, tier = map(
+            counters.pop, ("site_id", "article_id", "segment", "starts_at", "tier")
         )
-        if any(counters.values()):
-            period = start.astimezone(zones[site]).date() if daily else start
-            actual[site, article, period] = counters
-    assert actual == {key: dict(counters) for key, counters in expected.items()}
+        assert tier & 1 == bool(article)
+        if counters := _nonzero(counters):
+            period = start.astimezone(zones[site]).date() if tier >= 4 else start
+            actual[site, article, segments[segment] if tier & 2 else None, period] = counters
+    assert actual == {key: _nonzero(counters) for key, counters in expected.items()}
+
+
+def _nonzero(counters):
+    return {name: int(count) for name, count in counters.items() if count}
+
+
+def _time_bin(seconds):
+    return 0 if seconds is None else 10 ** (12 * round(math.log(1 + min(seconds, 1800), 1.2)))
 
 
 def _counters(view):
+    measured = view.length and view.depth is not None and not view.gated
+    seen = measured and min(20, 20 * max(0, view.depth - (view.top or 0)) // view.length)
+    screens = view.length / view.viewport if view.mode_model else 1
     return {
+        "dwell_bins": _time_bin(view.dwell),
+        "engaged_bins": _time_bin(view.engaged),
+        "reach_bins": 10 ** (12 * seen) if measured else 0,
+        "log_screens": round(1000 * math.log(screens)),
         "views": 1,
         "scored": int(view.bounce is not None),
         "gated": int(view.gated),

@@ -1,3 +1,4 @@
+import inspect
 import random
 from datetime import UTC, datetime, timedelta
 
@@ -9,11 +10,14 @@ from dwell.models.modes import MODES
 from dwell.store import sites
 from dwell.store.errors import DwellError
 from dwell.stream.ingest import Ingest
-from dwell.web.answers import Answers
+from dwell.web.answers import lists, live, standouts, totals
+from dwell.web.answers.asking import Asking
+from dwell.web.answers.questions import Page, Question
 from tests.support import stored
 from tests.support.samples import URL, observation
 
 NOW = datetime(2026, 10, 26, 12, 5, tzinfo=UTC)
+ANSWERS = vars(lists) | vars(totals) | {"live": live.now, "standouts": standouts.of}
 
 
 class Newsroom:
@@ -29,10 +33,17 @@ class Newsroom:
         fixed = {"started_at": NOW.timestamp() - 100, "seen_at": NOW.timestamp()}
         Ingest(self._engine).write([observation(**fixed | view) for view in views])
 
-    def ask(self, question, *arguments, after=0, **options):
+    def ask(self, name, *arguments, after=0, **options):
+        def taken(kind):
+            return kind(**{key: options.pop(key) for key in [*options] if hasattr(kind, key)})
+
+        answer = ANSWERS[name]
+        for key, parameter in inspect.signature(answer).parameters.items():
+            if parameter.annotation in (Question, Page):
+                options[key] = taken(parameter.annotation)
         with self._engine.connect() as connection:
-            answers = Answers(connection, self._site, NOW + timedelta(seconds=after))
-            return getattr(answers, question)(*arguments, **options)
+            ask = Asking(connection, self._site, NOW + timedelta(seconds=after))
+            return answer(ask, *arguments, **options)
 
 
 @pytest.fixture
@@ -118,14 +129,16 @@ def test_a_day_in_berlin_is_as_long_as_its_clocks_say(newsroom, day, hours):
     midnight = datetime.fromisoformat(day + "T00:30Z")
     newsroom.sees(*(starting(midnight + timedelta(hours=n)) for n in range(-30, 50)))
     next_day = (midnight + timedelta(days=1)).date().isoformat()
-    assert newsroom.ask("summary", day, next_day)["views"] == hours
+    assert newsroom.ask("summary", since=day, until=next_day)["views"] == hours
 
 
 def test_local_hours_work_in_a_half_hour_zone(newsroom):
     newsroom.move_to("Asia/Tehran")
     newsroom.sees(*(starting(datetime.fromisoformat(f"2026-05-01T07:{m}Z")) for m in (20, 40)))
     for hour in 10, 11:
-        answer = newsroom.ask("summary", f"2026-05-01T{hour}:00", f"2026-05-01T{hour + 1}:00")
+        answer = newsroom.ask(
+            "summary", since=f"2026-05-01T{hour}:00", until=f"2026-05-01T{hour + 1}:00"
+        )
         assert (answer["views"], answer["since"]) == (1, f"2026-05-01T{hour}:00:00+03:30")
 
 
@@ -151,8 +164,9 @@ def test_any_range_equals_a_recount_of_the_rows_even_after_a_change_of_zone(news
     @settings(max_examples=60)
     @given(st.integers(0, 200), st.integers(1, 200))
     def check(start, span):
-        asked = (first + timedelta(minutes=30 * n) for n in (start, start + span))
-        answer = newsroom.ask("article", URL, *(moment.isoformat() for moment in asked))
+        asked = {"since": start, "until": start + span}
+        asked = {key: (first + timedelta(minutes=30 * n)).isoformat() for key, n in asked.items()}
+        answer = newsroom.ask("article", URL, **asked)
         since, until = (datetime.fromisoformat(answer[key]) for key in ("since", "until"))
         inside = [row for row in rows if since <= row.started_at < until]
         assert answer["views"] == len(inside)

@@ -1,0 +1,209 @@
+"""Each kind of answer, laid out for a terminal."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from ..web.legend import MODES
+from .tables import plain
+from .terminal import counted, inert
+
+Answer = Mapping[str, Any]
+# A column's header, and its cell for an entry.
+Cells = Mapping[str, Callable[[Answer], str]]
+
+_NO_VIEWS = "No views. For all time, pass --since all"
+
+
+def figures(answer: Answer) -> RenderableType:
+    """One article, or a whole site."""
+    name = answer.get("url") or answer.get("article_id")
+    heading = [answer.get("title") or name or answer["site"], answer.get("title") and name]
+    columns = {"closed": answer["modes"], "open": answer["modes_now"]}
+    if answer["reading_now"] and "modes_projected" in answer:
+        columns["projected"] = answer["modes_projected"]
+    if "before" in answer:
+        columns["before"] = answer["before"]["modes"]
+    mix = Table("mode", *map(_right, columns), "", "", box=None, pad_edge=False)
+    for key, mode in MODES.items():
+        shares = [shares and shares[key] for shares in columns.values()]
+        bar = Text("█" * round(12 * (shares[0] or 0)), mode.colour)
+        mix.add_row(key, *map(_percent, shares), bar, Text(mode.meaning, "dim"))
+    before = answer.get("before")
+    return Group(
+        Text(inert(heading[0]), "bold"),
+        Text(inert(" · ".join(filter(None, [heading[1], _period(answer)]))), "dim"),
+        f"\n{_sentences(answer)}\n",
+        *([f"Before, {_period(before)}: {_sentences(before)}\n"] if before else []),
+        mix,
+    )
+
+
+def ranking(answer: Answer) -> RenderableType:
+    cells = {"views": _count("views"), **_before(answer), "now": _count("reading_now")}
+    return Group(_heading(answer), *_lists(answer, cells, "modes") or [_NO_VIEWS])
+
+
+def live(answer: Answer) -> RenderableType:
+    then = answer["reading_a_week_ago"]
+    heading = f"{answer['site']} · {answer['reading_now']:,} reading now"
+    heading += "" if then is None else f", {then:,} a week ago"
+    mix = "modes_projected" if answer["modes_projected"] else "modes_now"
+    heading += " · modes projected" if answer["modes_projected"] else " · modes so far"
+    return Group(Text(heading, "bold"), *_lists(answer, {"now": _count("reading_now")}, mix))
+
+
+def breakdown(answer: Answer) -> RenderableType:
+    cells = {"views": _count("views"), **_before(answer)}
+    if any(group["recirculation"] is not None for group in answer["groups"]):
+        cells["led on"] = lambda group: _percent(group["recirculation"])
+    rows = [(group["name"] or "(none)", group) for group in answer["groups"]]
+    return Group(_heading(answer), _table(answer["by"], rows, cells) if rows else _NO_VIEWS)
+
+
+def series(answer: Answer) -> RenderableType:
+    rows = [(_time(point["at"]), point) for point in answer["points"]]
+    table = _table(answer["interval"], rows, {"views": _count("views")})
+    return Group(_heading(answer), table if rows else _NO_VIEWS)
+
+
+def drop_off(answer: Answer) -> RenderableType:
+    if not answer["views"]:
+        return "No finished view has measured this page's body."
+    table = Table(_right("position"), _right("reached"), "", box=None, pad_edge=False)
+    for point in answer["paragraphs"] or answer["curve"]:
+        beside = inert(point.get("text", "█" * round(40 * point["reached"])))[:70]
+        table.add_row(_percent(point["position"]), _percent(point["reached"]), Text(beside))
+    return Group(_heading(answer, counted(answer["views"], "finished view")), table)
+
+
+def standouts(answer: Answer) -> RenderableType:
+    parts: list[RenderableType] = [
+        _heading(answer, f"{counted(answer['judged'], 'article')} judged")
+    ]
+    for key in "gems", "broken_promises":
+        rows = [
+            (
+                _name(entry, answer)[:60],
+                f"{entry['views']:,}",
+                *(_percent(entry[f"read_{n}"]) for n in ("estimate", "low", "high", "usual")),
+            )
+            for entry in answer[key]
+        ]
+        header = [key.replace("_", " "), "views", "read", "low", "high", "usual"]
+        parts += ["", plain(header, rows) if rows else f"No {header[0]}."]
+    return Group(*parts)
+
+
+def status(answer: Answer) -> RenderableType:
+    stream = answer["stream"]
+    lag = "Beacons go straight to Postgres, so there is no lag."
+    if stream["through"] == "kafka":
+        lag = stream["error"] or (
+            f"The workers are {_seconds(stream['lag_seconds'])} behind, "
+            f"with {counted(stream['lag_records'], 'record')} waiting."
+        )
+    table = Table(_right("beacons"), "outcome", "latest reason", box=None, pad_edge=False)
+    for key, note in ("outcomes", ""), ("without_site", " (named no site)"):
+        for entry in answer[key]:
+            reason = Text(inert(entry["last_reason"] or ""))
+            table.add_row(f"{entry['beacons']:,}", entry["meaning"] + note, reason)
+    set_aside = f" {counted(answer['set_aside'], 'record')} set aside." * bool(answer["set_aside"])
+    return Group(_heading(answer), table if table.rows else "No beacon has come.", lag + set_aside)
+
+
+def view_line(answer: Answer) -> Text:
+    """One view: its title, measures and likeliest mode."""
+    scores = {mode: answer[mode] for mode in MODES if answer[mode] is not None}
+    mode = max(scores, key=lambda name: scores[name], default="no article body")
+    return Text(
+        f"You: {inert(answer['title'] or answer['url'])[:30]} · {_seconds(answer['dwell'])}, "
+        f"{_seconds(answer['engaged'])} engaged, {answer['depth']} px · {mode}",
+        "bold",
+    )
+
+
+def _sentences(answer: Answer) -> str:
+    gated = f", {answer['gated']:,} gated" if answer["gated"] else ""
+    depth = "–" if answer["depth_mean"] is None else f"{answer['depth_mean']:,.0f} px"
+    onward = answer.get("recirculation")
+    return (
+        f"{counted(answer['views'], 'view')}, {answer['scored']:,} scored{gated}, "
+        f"{answer['reading_now']:,} reading now\n"
+        f"Mean dwell {_seconds(answer['dwell_mean'])}, "
+        f"engaged {_seconds(answer['engaged_mean'])}, depth {depth}\n"
+        f"Median dwell {_seconds(answer['dwell_median'])}, "
+        f"engaged {_seconds(answer['engaged_median'])}"
+        + ("" if onward is None else f"\n{onward:.0%} led on to another article")
+    )
+
+
+def _lists(answer: Answer, cells: Cells, mix: str) -> list[Table]:
+    kinds = ("articles", "article", mix), ("pages", "page with no body", None)
+    return [
+        _table(title, [(_name(entry, answer), entry) for entry in answer[key]], cells, shown)
+        for key, title, shown in kinds
+        if answer[key]
+    ]
+
+
+def _table(
+    title: str, rows: Sequence[tuple[str, Answer]], cells: Cells, mix: str | None = "modes"
+) -> Table:
+    names, modes = [*cells, "dwell", "engaged"], MODES if mix else {}
+    table = Table(title, *map(_right, names), box=None, pad_edge=False, padding=(0, 1, 0, 0))
+    for key, mode in modes.items():
+        name = key.partition("_")[0]
+        table.add_column(name, justify="right", header_style=mode.colour, no_wrap=True)
+    for name, entry in rows:
+        shares = mix and entry[mix]
+        table.add_row(
+            Text(inert(name), no_wrap=True, overflow="ellipsis"),
+            *(cell(entry) for cell in cells.values()),
+            _seconds(entry["dwell_mean"]),
+            _seconds(entry["engaged_mean"]),
+            *(_percent(shares[key] if shares else None) for key in modes),
+        )
+    return table
+
+
+def _name(entry: Answer, answer: Answer) -> str:
+    address = (entry["url"] or entry["article_id"]).removeprefix("https://")
+    return entry["title"] or re.sub(f"^{re.escape(answer['site'])}/", "/", address)
+
+
+def _count(name: str) -> Callable[[Answer], str]:
+    return lambda entry: f"{entry[name]:,}"
+
+
+def _before(answer: Answer) -> Cells:
+    return {"before": lambda entry: f"{entry['before']['views']:,}"} if "before" in answer else {}
+
+
+def _heading(answer: Answer, *more: str) -> Text:
+    return Text(" · ".join([answer["site"], _period(answer), *more]), "bold")
+
+
+def _right(header: str) -> Column:
+    return Column(header, justify="right", no_wrap=True)
+
+
+def _period(answer: Answer) -> str:
+    since, until = answer["since"], answer["until"]
+    return f"{_time(since) if since else 'the start'} to {_time(until)}" if until else "all time"
+
+
+def _time(text: str) -> str:
+    return text[:16].replace("T", " ")
+
+
+def _seconds(value: float | None) -> str:
+    return "–" if value is None else f"{value:,.0f} s"
+
+
+def _percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"

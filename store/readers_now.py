@@ -1,0 +1,73 @@
+"""The views that are open now, and the past ones that they are compared with."""
+
+from datetime import datetime, timedelta
+
+import msgspec
+from sqlalchemy import Connection, text
+
+from . import counters, sql, views
+from .counters import LONGEST_SECONDS, MODES
+from .rollups import Rollups, Totals
+from .selections import Selection
+
+PAST_VIEWS = 20_000
+
+
+def by_page(rollups: Rollups) -> list[Totals]:
+    """The site's totals, then each page's from the busiest down, named by their top source."""
+    statement = sql.statement("open_totals", sums=sql.each("sum({0}) AS {0}", counters.SUMS))
+    totals = []
+    for row in rollups.connection.execute(statement, _open(rollups)).mappings():
+        sums = {name: row[name] or 0 for name in counters.SUMS}
+        totals.append(Totals(row["article_id"], row["top_source"], sums, sums))
+    return totals
+
+
+def seconds_so_far(
+    rollups: Rollups, selection: Selection, *, each: bool
+) -> dict[int, tuple[list[float], list[float]]]:
+    """The dwell and engaged times of open, scored views: by article with `each`, or under 0."""
+    statement = sql.statement(
+        "open_seconds", key="article_id" if each else "0", conditions=selection.conditions
+    )
+    since, until = selection.period.bounds
+    parameters = selection.parameters | _open(rollups) | {"since": since, "until": until}
+    return {
+        row.key: (msgspec.json.decode(row.dwell), msgspec.json.decode(row.engaged))
+        for row in rollups.connection.execute(statement, parameters)
+    }
+
+
+def endings(
+    connection: Connection, site_id: int, now: datetime
+) -> tuple[list[float], list[float], list[list[float]]]:
+    """The dwell, engaged time and posteriors of the latest views that have had time to end."""
+    query = text(f"""
+        SELECT json_build_array(
+            json_agg(dwell), json_agg(engaged), json_agg(ARRAY[{", ".join(MODES)}])
+        )::text
+        FROM (
+            SELECT * FROM views
+            WHERE site_id = :site AND started_at < :before AND mode_model IS NOT NULL
+            ORDER BY started_at DESC LIMIT {PAST_VIEWS}
+        ) AS past
+    """)
+    found = connection.execute(query, {"site": site_id, "before": now - views.SETTLED_AFTER})
+    dwell, engaged, posteriors = msgspec.json.decode(found.scalar_one())
+    return dwell or [], engaged or [], posteriors or []
+
+
+def count_at(connection: Connection, site_id: int, moment: datetime) -> int | None:
+    """An estimate, which takes each view's dwell to be unbroken. None if no view is that old."""
+    query = text("""
+        SELECT count(*) FILTER (WHERE started_at + dwell * interval '1 second' > :moment)
+        FROM views
+        WHERE site_id = :site AND started_at > :earliest AND started_at <= :moment
+        HAVING (SELECT min(started_at) FROM views WHERE site_id = :site) <= :moment
+    """)
+    earliest = moment - timedelta(seconds=LONGEST_SECONDS)
+    return connection.scalar(query, {"site": site_id, "moment": moment, "earliest": earliest})
+
+
+def _open(rollups: Rollups) -> dict[str, object]:
+    return {"site": rollups.site.id, "now": rollups.now, "open_after": rollups.now - views.OPEN_FOR}

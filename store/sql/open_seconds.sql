@@ -1,0 +1,12 @@
+-- How far each open view has got. One that has not said goodbye has gone on since its last beacon.
+SELECT {key} AS key,
+    json_agg(floor(dwell + date_part('epoch', :now - seen_at)))::text AS dwell,
+    json_agg(floor(engaged))::text AS engaged
+FROM (
+    SELECT article_id, dwell, engaged, seen_at, device, source, traits,
+        {referring_host} AS referrer
+    FROM ({open_views}) AS views
+    WHERE mode_model IS NOT NULL AND started_at >= :since AND started_at < :until
+) AS facts
+WHERE {conditions}
+GROUP BY 1

@@ -1,0 +1,1 @@
+coalesce(nullif(split_part(referrer, '/', 3), ''), referrer)

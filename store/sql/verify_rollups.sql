@@ -1,0 +1,2 @@
+{recount}
+SELECT count(*) FROM deltas WHERE {counts_something}

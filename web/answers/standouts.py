@@ -1,0 +1,63 @@
+"""Hidden gems and broken promises."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...models import standouts
+from ...store import counters
+from ...store.selections import BY_ARTICLE, Selection
+from . import asking, figures
+from .asking import Answer, Asking
+from .questions import DEFAULT_LIMIT, Question
+
+LEAST_VIEWS = 20
+LEAST_ARTICLES = 3
+# A busy article can be surely, and yet hardly, off the usual.
+LEAST_GAP = 0.02
+
+
+def of(ask: Asking, question: Question, limit: int = DEFAULT_LIMIT) -> Answer:
+    """Filters on articles narrow the lists. What is usual always comes from the whole site."""
+    asking.checked_limit(limit)
+    wanted = ask.select(replace(question, since=question.since or "last7days"), None, BY_ARTICLE)
+    by_reader = {name: getattr(wanted, name) for name in ("device", "source", "referrer", "traits")}
+    everything = Selection(wanted.period, **by_reader)
+    articles = [t for t in ask.grouped(everything, BY_ARTICLE) if t.closed["scored"]]
+    judged = [t for t in articles if t.closed["scored"] >= LEAST_VIEWS and not t.is_page]
+    answer = ask.scope(wanted.period) | {"judged": 0, "gems": [], "broken_promises": []}
+    if len(judged) < LEAST_ARTICLES:
+        return answer
+
+    views, reads, log_screens = np.array(
+        [
+            (
+                t.closed["scored"],
+                (t.closed["read"] + t.closed["long_read"]) / counters.POSTERIOR_SCALE,
+                t.held["log_screens"] / t.held["scored"] / 1000,
+            )
+            for t in judged
+        ]
+    ).T
+    shares = standouts.shrink(np.minimum(reads, views), views, log_screens)
+    listed = np.ones(len(judged), bool)
+    if wanted != everything:
+        listed = np.isin([t.key for t in judged], [t.key for t in ask.grouped(wanted, BY_ARTICLE)])
+
+    def ranked(gaps: np.ndarray) -> list[Answer]:
+        """By the gap that is left at the cautious end of the interval."""
+        rows = [row for row in np.argsort(-gaps) if listed[row] and gaps[row] > LEAST_GAP][:limit]
+        headings = ask.headings([judged[row].key for row in rows])
+        return [
+            headings[judged[row].key]
+            | figures.of(judged[row])
+            | {"screens": round(float(np.exp(log_screens[row])), 1)}
+            | {f"read_{n}": round(float(share[row]), 4) for n, share in shares._asdict().items()}
+            for row in rows
+        ]
+
+    return answer | {
+        "judged": int(listed.sum()),
+        "gems": ranked(shares.low - shares.usual),
+        "broken_promises": ranked(shares.usual - shares.high),
+    }

@@ -1,0 +1,73 @@
+"""Figures as people read them. Each function is a filter in the templates."""
+
+import math
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+_NOTHING = "–"
+
+
+def number(value: float | None) -> str:
+    return _NOTHING if value is None else f"{value:,.0f}"
+
+
+def counted(value: int, noun: str) -> str:
+    return f"{value:,} {noun}{'' if value == 1 else 's'}"
+
+
+def percent(share: float | None) -> str:
+    return _NOTHING if share is None else f"{share:.0%}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return _NOTHING
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
+
+
+def reads(mix: Mapping[str, float] | None) -> float | None:
+    return mix["read"] + mix["long_read"] if mix else None
+
+
+def name(entry: Mapping[str, Any]) -> str:
+    return entry["title"] or (entry["url"] or entry["article_id"]).removeprefix("https://")
+
+
+def moment(text: str | None, interval: str = "") -> str:
+    """In the site's zone, which the text is in already."""
+    if not text:
+        return _NOTHING
+    at = datetime.fromisoformat(text)
+    day = f"{at.day} {at:%b}"
+    shown = {
+        "clock": f"{at:%H:%M}",
+        "quarter": f"{day} {at:%H:%M}",
+        "hour": f"{day} {at:%H:%M}",
+        "day": day,
+        "week": day,
+        "month": f"{at:%b %Y}",
+        "date": f"{day} {at.year}",
+    }
+    return shown.get(interval, f"{day} {at.year}, {at:%H:%M}")
+
+
+def period(answer: Mapping[str, Any]) -> str:
+    since, until = answer["since"], answer["until"]
+    if not since:
+        return f"up to {moment(until)}" if until else "all time"
+    if since[11:16] == until[11:16] == "00:00":
+        last = (datetime.fromisoformat(until) - timedelta(days=1)).isoformat()
+        return " to ".join(dict.fromkeys([moment(since, "date"), moment(last, "date")]))
+    return f"{moment(since)} to {moment(until, 'clock' if since[:10] == until[:10] else '')}"
+
+
+def ceiling(highest: float) -> int:
+    """The top of an axis: a round number whose half is round too."""
+    unit = 10 ** math.floor(math.log10(max(highest, 1)))
+    steps = (1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10) if unit > 1 else (2, 4, 6, 8, 10)
+    return next(round(step * unit) for step in steps if step * unit >= highest)
+
+
+ALL = (number, counted, percent, duration, reads, name, moment, period, ceiling)

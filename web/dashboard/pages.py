@@ -1,0 +1,111 @@
+"""The pages. Each asks its questions in one snapshot, and hands the answers to a template."""
+
+from dataclasses import replace
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from ...store import choices
+from ..answers import lists, live, operations, standouts, totals
+from ..answers.asking import Answer, Asking
+from ..answers.questions import Page
+from . import drawing, places
+from .places import Place
+
+router = APIRouter(include_in_schema=False, route_class=drawing.PageRoute)
+
+
+@router.get("/")
+def now(place: Place) -> Response:
+    with place.ask() as ask:
+        return drawing.page("now", place=place, live=live.now(ask))
+
+
+@router.get("/events")
+async def events(place: Place) -> Response:
+    return place.request.app.state.live.respond(place.site, place.grant, _draw_live)
+
+
+def _draw_live(answer: Answer) -> str:
+    """The same for every listener, so nothing in it may depend on who is asking."""
+    return drawing.fragment("now_live", live=answer)
+
+
+@router.get("/articles")
+def articles(place: Place) -> Response:
+    question, compare = place.question, _has_start(place)
+    with place.ask() as ask:
+        summary = totals.summary(ask, question, compare)
+        series = totals.series(ask, question)
+        earlier = None
+        if compare:
+            then = {bound: summary["before"][bound] for bound in ("since", "until")}
+            earlier = totals.series(ask, replace(question, **then), interval=series["interval"])
+        top = lists.top(ask, question, place.page, compare)
+        return _filtered("articles", place, ask, summary, series=series, earlier=earlier, top=top)
+
+
+@router.get("/article")
+def article(place: Place, url: str) -> Response:
+    question = place.question
+    with place.ask() as ask:
+        return _filtered(
+            "article",
+            place,
+            ask,
+            totals.article(ask, url, question, _has_start(place)),
+            url=url,
+            series=totals.series(ask, question, url),
+            devices=lists.breakdown(ask, "device", question, Page(limit=10), url),
+            sources=lists.breakdown(ask, "source", question, Page(limit=10), url),
+            drop_off=totals.drop_off(ask, url, question),
+        )
+
+
+@router.get("/standouts")
+def stand_outs(place: Place) -> Response:
+    with place.ask() as ask:
+        answer = standouts.of(ask, place.question)
+        return _filtered("standouts", place, ask, answer, least_views=standouts.LEAST_VIEWS)
+
+
+@router.get("/breakdown")
+def breakdown(place: Place, by: str = "section") -> Response:
+    with place.ask() as ask:
+        answer = lists.breakdown(ask, by, place.question, place.page, compare=_has_start(place))
+        return _filtered("breakdown", place, ask, answer)
+
+
+@router.get("/status")
+def status(place: Place) -> Response:
+    stream = place.request.app.state.stream()
+    with place.ask() as ask:
+        answer = operations.status(ask, stream, every_site=not place.grant.site_id)
+    return drawing.page("status", place=place, answer=answer)
+
+
+@router.get("/models")
+def models(place: Place) -> Response:
+    with place.ask() as ask:
+        return drawing.page("models", place=place, answer=operations.models(ask))
+
+
+def _filtered(name: str, place: Place, ask: Asking, answer: Answer, **more: Any) -> Response:
+    """A page with the bar of ranges and filters."""
+    return drawing.page(
+        name,
+        place=place,
+        answer=answer,
+        ranges=places.RANGES,
+        choices=ask.lately(_choices),
+        last_view_at=ask.local(ask.last_view()),
+        **more,
+    )
+
+
+def _choices(ask: Asking) -> dict[str, list[str]]:
+    return choices.of(ask.connection, ask.site.id)
+
+
+def _has_start(place: Place) -> bool:
+    return place.question.since != "all"

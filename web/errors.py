@@ -1,0 +1,30 @@
+"""From a failure to its status and reason."""
+
+from collections.abc import Mapping
+
+from fastapi.exceptions import RequestValidationError
+from psycopg.errors import QueryCanceled
+from starlette.exceptions import HTTPException
+
+from ..models.errors import ModelError
+from ..store import database
+from ..store.errors import DwellError, NotFoundError
+from .access import TIMEOUT_SECONDS
+
+EXPLAINED = (DwellError, ModelError, HTTPException, RequestValidationError, *database.UNAVAILABLE)
+
+
+def explain(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
+    """For one of EXPLAINED: the status, the reason, and any headers."""
+    match error:
+        case HTTPException():
+            return error.status_code, error.detail, error.headers
+        case RequestValidationError():
+            first = error.errors()[0]
+            return 400, f"{first['loc'][-1]}: {first['msg']}", None
+        case DwellError() | ModelError():
+            return 404 if isinstance(error, NotFoundError) else 400, str(error), None
+    if isinstance(getattr(error, "orig", None), QueryCanceled):
+        reason = f"That took over {TIMEOUT_SECONDS} s. Choose a shorter range, or ask dwellctl."
+        return 504, reason, None
+    return 503, "The database cannot be reached.", {"retry-after": "5"}
