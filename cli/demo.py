@@ -45,7 +45,7 @@ def demo(port: options.Port = 0) -> None:
             f"Ask the CLI:   DWELL_HOME={home} dwellctl top\n"
             f"Ask the API:   curl -H 'Authorization: Bearer {token}' "
             f"{address}/v1/sites/{site.name}/summary\n\n"
-            "The week of history and every reader but you are simulated. Ctrl-C ends the demo.\n",
+            "The history and every reader but you are simulated. Ctrl-C ends the demo.\n",
             flush=True,
         )
         process.run(

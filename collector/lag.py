@@ -16,7 +16,8 @@ class Lag(NamedTuple):
 
 def measure(broker: Broker) -> Lag:
     """From Kafka's own offsets, so that it is right when no worker is alive to say."""
-    from kafka import KafkaConsumer, TopicPartition
+    from kafka import KafkaConsumer
+    from kafka.structs import TopicPartition
 
     options = broker.client_options() | {
         "bootstrap_timeout_ms": _PATIENCE_MS,

@@ -23,38 +23,29 @@ def by_page(rollups: Rollups) -> list[Totals]:
     return totals
 
 
-def seconds_so_far(
-    rollups: Rollups, selection: Selection, *, each: bool
-) -> dict[int, tuple[list[float], list[float]]]:
-    """The dwell and engaged times of open, scored views: by article with `each`, or under 0."""
+def progress(rollups: Rollups, selection: Selection, *, each: bool) -> dict[int, list[list[float]]]:
+    """Dwell, engaged time and screens of open, scored views: by article with `each`, or under 0."""
     statement = sql.statement(
-        "open_seconds", key="article_id" if each else "0", conditions=selection.conditions
+        "open_progress", key="article_id" if each else "0", conditions=selection.conditions
     )
     since, until = selection.period.bounds
     parameters = selection.parameters | _open(rollups) | {"since": since, "until": until}
-    return {
-        row.key: (msgspec.json.decode(row.dwell), msgspec.json.decode(row.engaged))
-        for row in rollups.connection.execute(statement, parameters)
-    }
+    rows = rollups.connection.execute(statement, parameters)
+    return {row.key: msgspec.json.decode(row.progress) for row in rows}
 
 
-def endings(
-    connection: Connection, site_id: int, now: datetime
-) -> tuple[list[float], list[float], list[list[float]]]:
-    """The dwell, engaged time and posteriors of the latest views that have had time to end."""
+def endings(connection: Connection, site_id: int, now: datetime) -> list[list[float]]:
+    """The same three and the six posteriors, for each of the latest views that has ended."""
     query = text(f"""
-        SELECT json_build_array(
-            json_agg(dwell), json_agg(engaged), json_agg(ARRAY[{", ".join(MODES)}])
-        )::text
+        SELECT json_agg(ARRAY[dwell, engaged, screens, {", ".join(MODES)}]::real[])::text
         FROM (
-            SELECT * FROM views
+            SELECT *, length::real / viewport AS screens FROM views
             WHERE site_id = :site AND started_at < :before AND mode_model IS NOT NULL
             ORDER BY started_at DESC LIMIT {PAST_VIEWS}
         ) AS past
     """)
-    found = connection.execute(query, {"site": site_id, "before": now - views.SETTLED_AFTER})
-    dwell, engaged, posteriors = msgspec.json.decode(found.scalar_one())
-    return dwell or [], engaged or [], posteriors or []
+    found = connection.scalar(query, {"site": site_id, "before": now - views.SETTLED_AFTER})
+    return msgspec.json.decode(found or "[]")
 
 
 def count_at(connection: Connection, site_id: int, moment: datetime) -> int | None:

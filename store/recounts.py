@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, func, select, text
 
 from . import database, sql
-from .selections import EARLIEST
+from .selections import EARLIEST, midnight
 
 _ONE_AT_A_TIME = 0x6477656C6C03
 
-# Postgres draws the days, as it does for the rollups.
-_NEXT_DAY = text("""
-    SELECT date_trunc('day', first, timezone) AS since,
-        date_trunc('day', date_trunc('day', first, timezone) + '36 hours', timezone) AS until
-    FROM sites, least(
+_NEXT = text("""
+    SELECT timezone, least(
         (SELECT min(started_at) FROM views WHERE site_id = :site AND started_at >= :after),
         (
             SELECT min(starts_at) FROM generate_series(0, 7) AS any_tier, LATERAL (
@@ -22,8 +20,8 @@ _NEXT_DAY = text("""
                 WHERE site_id = :site AND tier = any_tier AND starts_at >= :after
             ) AS firsts
         )
-    ) AS first
-    WHERE id = :site AND first IS NOT NULL
+    ) AS moment
+    FROM sites WHERE id = :site
 """)
 
 Day = tuple[datetime, datetime]
@@ -32,9 +30,10 @@ Day = tuple[datetime, datetime]
 def days(connection: Connection, site_id: int) -> Iterator[Day]:
     """The start and end of each of the site's days that has views or rollups."""
     after = EARLIEST
-    while day := connection.execute(_NEXT_DAY, {"site": site_id, "after": after}).first():
-        yield max(day.since, after), day.until
-        after = day.until
+    while (found := connection.execute(_NEXT, {"site": site_id, "after": after}).one()).moment:
+        zone = ZoneInfo(found.timezone)
+        after = midnight(found.moment, zone, 1)
+        yield midnight(found.moment, zone), after
 
 
 def verify(connection: Connection, site_id: int, day: Day) -> int:

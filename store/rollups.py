@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import msgspec
 from sqlalchemy import Connection, func, select
 
 from . import counters, selections, sql, views
 from .counters import MODES, NOTHING, Counters, Tier
-from .selections import GRAIN, Grouping, Period, Selection
+from .selections import GRAIN, Grouping, Period, Selection, midnight
 from .sites import Site
 from .tables import rollups, sites
 
@@ -167,8 +166,3 @@ class Rollups:
             days_since = min(midnight(since - GRAIN, zone, 1), until)
             days_until = max(midnight(until, zone), days_since)
         return {"since": since, "until": until, "days_since": days_since, "days_until": days_until}
-
-
-def midnight(moment: datetime, zone: ZoneInfo, days_later: int = 0) -> datetime:
-    day = moment.astimezone(zone).date() + timedelta(days=days_later)
-    return datetime.combine(day, time(), zone).astimezone(UTC)

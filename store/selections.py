@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import msgspec
 
@@ -25,6 +26,11 @@ class Period:
     @property
     def bounds(self) -> tuple[datetime, datetime]:
         return self.since or EARLIEST, self.until or LATEST
+
+
+def midnight(moment: datetime, zone: ZoneInfo, days_later: int = 0) -> datetime:
+    day = moment.astimezone(zone).date() + timedelta(days=days_later)
+    return datetime.combine(day, time(), zone).astimezone(UTC)
 
 
 # Each filter's condition. An empty text matches what has no such value.

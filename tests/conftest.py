@@ -14,6 +14,7 @@ from dwell.collector.broker import Broker
 from dwell.migrations import schema
 from dwell.store import database, embedded, sites, tokens
 from tests.support import mock_kafka, noida, samples, serving
+from tests.support.newsroom import Newsroom
 from tests.support.processes import Dwellctl
 
 pytest.register_assert_rewrite("tests.support.stored")
@@ -110,6 +111,11 @@ def engine(database_url):
 def site(engine):
     with engine.begin() as connection:
         return sites.add(connection, "news.example", ["m.news.example"])
+
+
+@pytest.fixture
+def newsroom(engine):
+    return Newsroom(engine)
 
 
 @pytest.fixture

@@ -1,4 +1,3 @@
-import inspect
 import random
 from datetime import UTC, datetime, timedelta
 
@@ -7,52 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dwell.models.modes import MODES
-from dwell.store import sites
 from dwell.store.errors import DwellError
-from dwell.stream.ingest import Ingest
-from dwell.web.answers import lists, live, standouts, totals
-from dwell.web.answers.asking import Asking
-from dwell.web.answers.questions import Page, Question
 from tests.support import stored
-from tests.support.samples import URL, observation
-
-NOW = datetime(2026, 10, 26, 12, 5, tzinfo=UTC)
-ANSWERS = vars(lists) | vars(totals) | {"live": live.now, "standouts": standouts.of}
-
-
-class Newsroom:
-    def __init__(self, engine):
-        self._engine = engine
-        self.move_to("UTC")
-
-    def move_to(self, zone):
-        with self._engine.begin() as connection:
-            self._site = sites.add(connection, "news.example", timezone=zone)
-
-    def sees(self, *views):
-        fixed = {"started_at": NOW.timestamp() - 100, "seen_at": NOW.timestamp()}
-        Ingest(self._engine).write([observation(**fixed | view) for view in views])
-
-    def ask(self, name, *arguments, after=0, **options):
-        def taken(kind):
-            return kind(**{key: options.pop(key) for key in [*options] if hasattr(kind, key)})
-
-        answer = ANSWERS[name]
-        for key, parameter in inspect.signature(answer).parameters.items():
-            if parameter.annotation in (Question, Page):
-                options[key] = taken(parameter.annotation)
-        with self._engine.connect() as connection:
-            ask = Asking(connection, self._site, NOW + timedelta(seconds=after))
-            return answer(ask, *arguments, **options)
-
-
-@pytest.fixture
-def newsroom(engine):
-    return Newsroom(engine)
-
-
-def starting(moment):
-    return {"started_at": moment.timestamp()}
+from tests.support.newsroom import NOW, starting
+from tests.support.samples import URL
 
 
 def test_open_views_are_reported_apart_until_they_fall_silent(newsroom):

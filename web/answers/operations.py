@@ -11,7 +11,7 @@ from ...training import versions
 from .asking import Answer, Asking
 
 MEANINGS = {
-    "accepted": "Stored, or safe on Kafka",
+    "accepted": "Accepted",
     "crawler": "Dropped: sent by a crawler",
     "preview": "Dropped: a CMS preview",
     "excluded": "Dropped: a path that the site excludes",

@@ -8,8 +8,7 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from ...store.errors import DwellError
-from ...store.rollups import midnight
-from ...store.selections import EARLIEST, GRAIN, LATEST, Period
+from ...store.selections import EARLIEST, GRAIN, LATEST, Period, midnight
 
 INTERVALS = {
     "quarter": GRAIN,

@@ -22,15 +22,17 @@ def mixes(
     """
     if not any(totals.open["scored"] for totals in groups):
         return [figures.mix(totals.closed) for totals in groups]
+    from ...models.projection import Progress
+
     endings = ask.lately(_endings)
-    so_far = readers_now.seconds_so_far(ask, selection, each=each) if endings else {}
+    so_far = readers_now.progress(ask, selection, each=each) if endings else {}
 
     def projected(totals: Totals) -> figures.Mix | None:
         if not totals.open["scored"]:
             return figures.mix(totals.closed)
         if not endings:
             return None
-        counts = endings.expected(*so_far[totals.key]) * counters.POSTERIOR_SCALE
+        counts = endings.expected(Progress(*so_far[totals.key])) * counters.POSTERIOR_SCALE
         sums = {m: totals.closed[m] + int(n) for m, n in zip(counters.MODES, counts, strict=True)}
         return figures.mix(sums | {"scored": totals.held["scored"]})
 
@@ -38,6 +40,9 @@ def mixes(
 
 
 def _endings(ask: Asking) -> "Endings | None":
-    from ...models.projection import Endings
+    import numpy as np
 
-    return Endings.of(*readers_now.endings(ask.connection, ask.site.id, ask.now))
+    from ...models.projection import ENOUGH_VIEWS, Endings, Progress
+
+    past = np.array(readers_now.endings(ask.connection, ask.site.id, ask.now))
+    return Endings(Progress(*past.T[:3]), past[:, 3:]) if len(past) >= ENOUGH_VIEWS else None

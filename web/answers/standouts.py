@@ -13,8 +13,8 @@ from .questions import DEFAULT_LIMIT, Question
 
 LEAST_VIEWS = 20
 LEAST_ARTICLES = 3
-# A busy article can be surely, and yet hardly, off the usual.
-LEAST_GAP = 0.02
+# A busy article can be surely, and yet hardly, off the usual. It must be off by this much of it.
+LEAST_GAP = 0.2
 
 
 def of(ask: Asking, question: Question, limit: int = DEFAULT_LIMIT) -> Answer:
@@ -46,7 +46,8 @@ def of(ask: Asking, question: Question, limit: int = DEFAULT_LIMIT) -> Answer:
 
     def ranked(gaps: np.ndarray) -> list[Answer]:
         """By the gap that is left at the cautious end of the interval."""
-        rows = [row for row in np.argsort(-gaps) if listed[row] and gaps[row] > LEAST_GAP][:limit]
+        far = listed & (gaps > LEAST_GAP * np.minimum(shares.usual, 1 - shares.usual))
+        rows = [row for row in np.argsort(-gaps) if far[row]][:limit]
         headings = ask.headings([judged[row].key for row in rows])
         return [
             headings[judged[row].key]

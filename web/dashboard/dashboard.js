@@ -43,6 +43,7 @@ function follow(region) {
       show("lost", "Connection lost. Retrying…");
       source.close();
       retry = setTimeout(connect, 2000);
+      fetch(location.href).then((answer) => answer.status === 401 && location.reload(), () => {});
     };
   };
   button.onclick = () => {

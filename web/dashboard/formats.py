@@ -1,9 +1,11 @@
 """Figures as people read them. Each function is a filter in the templates."""
 
 import math
+import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
+from urllib.parse import unquote
 
 _NOTHING = "–"
 
@@ -32,7 +34,9 @@ def reads(mix: Mapping[str, float] | None) -> float | None:
 
 
 def name(entry: Mapping[str, Any]) -> str:
-    return entry["title"] or (entry["url"] or entry["article_id"]).removeprefix("https://")
+    """The headline, or else the path."""
+    path = re.sub(r"^https://([^/]+(?=/.))?", "", entry["url"] or "")
+    return entry["title"] or unquote(path) or entry["article_id"]
 
 
 def moment(text: str | None, interval: str = "") -> str:

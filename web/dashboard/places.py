@@ -71,7 +71,8 @@ class _Place:
         own = None, self.get("since") or "all", self.get("until")
         _, since, until = RANGES[self.range] if self.range else own
         filters: dict[str, Any] = {name: self.get(name) for name in FILTERS}
-        return Question(since, until, **filters | {"trait": self.all("trait") or None})
+        filters["trait"] = self.all("trait") or None
+        return Question(since, until, **filters)
 
     @property
     def page(self) -> Page:
