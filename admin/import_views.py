@@ -7,8 +7,10 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
+from zoneinfo import ZoneInfo
 
 import msgspec
 import numpy as np
@@ -16,11 +18,11 @@ from sqlalchemy import Engine
 
 from ..collector import sources, texts
 from ..models.measures import Measures
-from ..store import articles, readers, views
+from ..store import articles, readers, sites, views
 from ..store.errors import DwellError
 from ..store.sites import Site
 from ..stream.batch import BatchStep
-from .files import fields, tables
+from .files import fields, snowplow, tables
 from .files.tables import Text, Time
 
 # What a derived view id is made from. Changing this would make old files import twice.
@@ -37,7 +39,7 @@ Batch = dict[str, list[Any]]
 @dataclass
 class Outcome:
     reader: tables.Reader  # with the rows that it skipped and the columns that it ignored
-    counts: Counter[str] = field(default_factory=Counter)  # of rows, previews, unscored and future
+    counts: Counter[str] = field(default_factory=Counter)  # what `_survey` finds, and previews
     added: int = 0
 
 
@@ -51,10 +53,14 @@ def run(
     dry_run: bool = False,
 ) -> Outcome:
     """Batches commit one by one, so that ingest goes on. If cut short, run it again."""
+    as_snowplow = snowplow.options_for(paths[0], options)
     with engine.connect() as connection:
-        reader = tables.Reader(
-            _layout(site, readers.hasher(readers.key(connection))), options, site.timezone
-        )
+        layout = _layout(site, readers.hasher(readers.key(connection)))
+        horizon = sites.pruned_before(connection, site.id)
+    # Snowplow's times are UTC, whether or not they say so.
+    reader = tables.Reader(
+        layout, as_snowplow or options, ZoneInfo("UTC") if as_snowplow else site.timezone
+    )
     outcome = Outcome(reader)
     names: dict[articles.Name, int] = {}
     with tempfile.TemporaryFile() as spool:
@@ -63,8 +69,12 @@ def run(
         for path in paths:
             digests, counts = [], Counter[str]()
             for table in reader.read(path):
+                if as_snowplow:
+                    snowplow.adapt(table.columns, as_snowplow)
                 batch = _as_views(table.columns, site)
-                counts.update(_survey(batch), previews=len(table.kept) - len(batch["name"]))
+                counts.update(
+                    _survey(batch, horizon), previews=len(table.kept) - len(batch["name"])
+                )
                 names |= dict.fromkeys(batch["name"], 0)
                 digests.append(_digests(batch, site))
                 pickle.dump((batch, digests[-1]), spool)
@@ -122,11 +132,13 @@ def _as_views(given: Batch, site: Site) -> Batch:
     return given
 
 
-def _survey(batch: Batch) -> dict[str, int]:
+def _survey(batch: Batch, pruned_before: datetime | None) -> dict[str, int]:
     measures = Measures.of(**{name: batch[name] for name in views.MEASURES})
     found = {
         "unscored": ~measures.complete | np.array(batch["gated"], bool),
         "future": np.array(batch["started_at"]) > time.time() + 86_400,
+        "pruned": np.array(batch["started_at"])
+        < (pruned_before.timestamp() if pruned_before else 0),
         "hours": measures.dwell > 3600,
         "with_depth": measures.depth > 0,
         "deep": measures.depth > 100,

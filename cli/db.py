@@ -1,12 +1,13 @@
 """`db` and `set-aside`."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..store.errors import DwellError, NotFoundError
-from . import settings, terminal
+from . import options, settings, terminal
 
 app = typer.Typer(help="Look after the database.", no_args_is_help=True)
 set_aside_app = typer.Typer(help="Kafka records that could not be stored.", no_args_is_help=True)
@@ -20,6 +21,28 @@ def upgrade() -> None:
 
     with wiring.open_database():
         print(f"The schema is at revision {schema.revisions()[-1]}.")
+
+
+@app.command()
+def backup(output: options.Output) -> None:
+    """Write everything to one file, while dwell runs. It holds the reader key: keep it secret."""
+    from ..admin import backups
+    from . import wiring
+
+    with wiring.open_database(upgrade=False) as engine, wiring.address() as address:
+        backups.back_up(engine, address, output)
+    print(f"Wrote {output.stat().st_size / 1e6:,.1f} MB to {output}")
+
+
+@app.command()
+def restore(file: Annotated[Path, typer.Argument(help="From: dwellctl db backup")]) -> None:
+    """Load a backup into a database that has no site yet."""
+    from ..admin import backups
+    from . import wiring
+
+    with wiring.open_database(upgrade=False) as engine, wiring.address() as address:
+        backups.restore(engine, address, file)
+    print(f"Restored {file}")
 
 
 @app.command()
@@ -55,8 +78,24 @@ def show(number: Annotated[int, typer.Argument(min=1, max=10**18)]) -> None:
     with wiring.open_database() as engine, engine.connect() as connection:
         record = set_aside.record(connection, number)
     if record is None:
-        raise NotFoundError(f"There is no record {number}. See: dwellctl set-aside list")
+        raise _no_record(number)
     sys.stdout.buffer.write(f"{record!r}\n".encode() if sys.stdout.isatty() else record)
+
+
+@set_aside_app.command()
+def drop(number: Annotated[int, typer.Argument(min=1, max=10**18)]) -> None:
+    """Delete one record for good."""
+    from ..store import set_aside
+    from . import wiring
+
+    with wiring.open_database() as engine, engine.begin() as connection:
+        if not set_aside.remove(connection, number):
+            raise _no_record(number)
+    print(f"Dropped record {number}.")
+
+
+def _no_record(number: int) -> NotFoundError:
+    return NotFoundError(f"There is no record {number}. See: dwellctl set-aside list")
 
 
 @set_aside_app.command()

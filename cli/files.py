@@ -23,6 +23,7 @@ def import_views(
     site: options.Site = None,
     maps: options.Map = None,
     skip_bad_rows: options.SkipBadRows = False,
+    encoding: options.Encoding = "utf-8",
     day_first: options.DayFirst = None,
     decimal_comma: options.DecimalComma = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check, and store nothing.")] = False,
@@ -31,15 +32,16 @@ def import_views(
     from ..admin import import_views
     from . import wiring
 
-    reading = options.for_files(maps, skip_bad_rows, day_first, decimal_comma)
+    reading = options.for_files(maps, skip_bad_rows, day_first, decimal_comma, encoding)
     with wiring.open_site(site) as found, terminal.stages() as progress:
         outcome = import_views.run(*found, files, reading, progress, dry_run=dry_run)
     _report(outcome.reader)
     counts = outcome.counts
     remarks = {
+        "Left out, as they are from before the last prune": counts["pruned"],
         "Left out, as their ids are already stored": 0
         if dry_run
-        else counts["rows"] - outcome.added,
+        else counts["rows"] - counts["pruned"] - outcome.added,
         "CMS previews left out": counts["previews"],
         "Unscored, being gated or short of a measure": counts["unscored"],
         "Dated in the future": counts["future"],
@@ -57,13 +59,14 @@ def import_articles(
     site: options.Site = None,
     maps: options.Map = None,
     skip_bad_rows: options.SkipBadRows = False,
+    encoding: options.Encoding = "utf-8",
     day_first: options.DayFirst = None,
 ) -> None:
     """Load articles: url, title and text, and any other metadata."""
     from ..admin import import_articles
     from . import wiring
 
-    reading = options.for_files(maps, skip_bad_rows, day_first, None)
+    reading = options.for_files(maps, skip_bad_rows, day_first, None, encoding)
     with wiring.open_site(site) as found:
         count, reader = import_articles.run(*found, files, reading)
     _report(reader)

@@ -14,7 +14,7 @@ import typer
 
 from ..models.errors import ModelError
 from ..store.errors import DwellError
-from . import access, db, demo, files, model, modes, queries, roles, terminal, training
+from . import access, care, db, demo, files, model, modes, queries, roles, terminal, training
 
 app = typer.Typer(
     help="Self-hosted reading analytics: how people read, and how they will.",
@@ -27,6 +27,7 @@ app.add_typer(demo.app)
 app.add_typer(roles.app)
 app.add_typer(queries.app)
 app.add_typer(training.app)
+app.add_typer(care.app)
 app.add_typer(access.site_app, name="site")
 app.add_typer(access.token_app, name="token")
 app.add_typer(files.import_app, name="import")

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import codecs
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,6 +35,7 @@ Map = Annotated[
 SkipBadRows = Annotated[
     bool, Option("--skip-bad-rows", help="Report bad rows and take the rest, instead of stopping.")
 ]
+Encoding = Annotated[str, Option(help="Of the text, such as cp1252 or utf-16.")]
 DayFirst = Annotated[
     bool | None,
     Option("--day-first/--month-first", help="How to read 01/02/2026, if the file leaves it open."),
@@ -47,7 +49,11 @@ DecimalComma = Annotated[
 
 
 def for_files(
-    maps: list[str] | None, skip_bad_rows: bool, day_first: bool | None, decimal_comma: bool | None
+    maps: list[str] | None,
+    skip_bad_rows: bool,
+    day_first: bool | None,
+    decimal_comma: bool | None,
+    encoding: str = "utf-8",
 ) -> "tables.Options":
     from ..admin.files import tables
 
@@ -57,4 +63,12 @@ def for_files(
         if not (ours and theirs):
             raise DwellError(f"--map is {pair!r}. Give OURS=THEIRS, as in dwell=read_time")
         renames[ours.strip().lower()] = theirs
-    return tables.Options(renames, skip_bad_rows, day_first, decimal_comma)
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise DwellError(
+            f"--encoding is {encoding!r}. Give one such as cp1252 or utf-16."
+        ) from None
+    return tables.Options(
+        renames, skip_bad_rows, day_first, decimal_comma, codecs.lookup(encoding).name
+    )

@@ -1,40 +1,27 @@
 """A long-running process: its event loop, logging and signals."""
 
 import asyncio
+import contextlib
 import gc
-import logging
+import resource
 import signal
 from collections.abc import Coroutine
 from typing import Any
 
 import uvloop
 
+from . import logs
+
 Job = Coroutine[Any, Any, None]
-
-
-class _Sparing(logging.Filter):
-    """aiokafka reports every failed attempt to connect, many times a second."""
-
-    _quiet_until = 0.0
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        if not record.name.startswith("aiokafka"):
-            return True
-        if record.created < self._quiet_until:
-            return False
-        self._quiet_until = record.created + 5
-        return True
-
-
-def log_with_times() -> None:
-    for handler in logging.getLogger().handlers:
-        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-        handler.addFilter(_Sparing())
 
 
 def run(*jobs: Job) -> None:
     """Run jobs until a signal comes or one of them ends, then stop the rest."""
-    log_with_times()
+    logs.set_up()
+    # Each reader holds a connection, and the usual soft limit is 1,024.
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    with contextlib.suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     # Requests make much short-lived garbage, and collections would scan every module each time.
     gc.freeze()
     gc.set_threshold(20_000)

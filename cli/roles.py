@@ -35,19 +35,35 @@ def collect(host: options.Host = "127.0.0.1", port: options.Port = 8000) -> None
 
 
 @app.command()
-def worker() -> None:
+def worker(
+    host: options.Host = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Serve /healthz and /metrics there.")
+    ] = None,
+) -> None:
     """Run a Faust worker alone. It moves beacons from Kafka to Postgres."""
     broker = settings.broker()
     if not broker:
         raise DwellError(
             "A worker reads from Kafka. Set DWELL_KAFKA=host:port, or run: dwellctl serve"
         )
-    from ..stream import ingest, worker
+    from ..stream.ingest import Ingest
+    from ..stream.worker import Worker
     from ..training import fetcher
     from . import process, wiring
 
-    with wiring.open_database() as engine:
-        process.run(worker.run(broker, ingest.Ingest(engine).write_records), fetcher.run(engine))
+    with wiring.open_database() as engine, contextlib.ExitStack() as stack:
+        worker, jobs = Worker(broker, Ingest(engine).write_records), []
+        if port is not None:
+            from ..web import server
+            from ..web.app import App
+
+            listener = stack.enter_context(server.listen(host, port))
+            served = App(engine, None, broker=broker)
+            served.checks["worker"] = worker.problem
+            jobs.append(server.serve(served, listener))
+            print(f"Health and metrics are at {server.address(listener)}", flush=True)
+        process.run(*jobs, worker.run(), fetcher.run(engine))
 
 
 def _serve(host: str, port: int, *, everything: bool, link: bool = False) -> None:
@@ -70,9 +86,11 @@ def _serve(host: str, port: int, *, everything: bool, link: bool = False) -> Non
         if everything:
             jobs.append(fetcher.run(engine))
         if broker and everything:
-            from ..stream import worker
+            from ..stream.worker import Worker
 
-            jobs.append(worker.run(broker, Ingest(engine).write_records))
+            worker = Worker(broker, Ingest(engine).write_records)
+            served.checks["worker"] = worker.problem
+            jobs.append(worker.run())
         address = server.address(listener)
         print(f"Listening on {address}, writing to {'Kafka' if broker else 'Postgres'}.")
         origin = settings.public_url() or address

@@ -31,6 +31,13 @@ def public_url() -> str | None:
     return url and url.rstrip("/")
 
 
+def json_logs() -> bool:
+    wanted = (_get("LOG_FORMAT") or "text").lower()
+    if wanted not in ("text", "json"):
+        raise DwellError("DWELL_LOG_FORMAT must be text or json.")
+    return wanted == "json"
+
+
 def proxies() -> "Proxies":
     from ..collector.proxies import LOOPBACK, Proxies
 

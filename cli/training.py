@@ -66,14 +66,14 @@ def trainer(
     from ..training import jobs
     from ..training.hardware import Hardware
     from ..web.answers import periods
-    from . import process, wiring
+    from . import logs, wiring
 
     interval = periods.span(every) if every else None
     if every and not interval:
         raise DwellError(f"--every is {every!r}. Give a span such as 30m or 1h.")
     hardware = Hardware(device, processes)
     hardware.describe()
-    process.log_with_times()
+    logs.set_up()
     with wiring.open_database() as engine, contextlib.suppress(KeyboardInterrupt):
         jobs.serve(engine, hardware, interval)
 
@@ -129,12 +129,13 @@ def predict(
     site: options.Site = None,
     maps: options.Map = None,
     skip_bad_rows: options.SkipBadRows = False,
+    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Write a file's rows as CSV with each one's predicted dwell and 80% interval."""
     from ..admin import predict_file
     from . import wiring
 
-    reading = options.for_files(maps, skip_bad_rows, None, None)
+    reading = options.for_files(maps, skip_bad_rows, None, None, encoding)
     with wiring.open_site(site) as found:
         count, reader = predict_file.run(*found, file, output, reading)
     terminal.report_skipped(reader.bad_rows, reader.problems)

@@ -13,7 +13,7 @@ from . import settings
 
 
 @contextlib.contextmanager
-def open_database(home: Path | None = None) -> Iterator[Engine]:
+def open_database(home: Path | None = None, *, upgrade: bool = True) -> Iterator[Engine]:
     """The configured database, or the embedded one in `home`, set up and at the current schema."""
     url = None if home else settings.database_url()
     if url:
@@ -23,10 +23,21 @@ def open_database(home: Path | None = None) -> Iterator[Engine]:
         server.start()
         engine = database.engine(server.connect)
     try:
-        schema.upgrade(engine)
+        if upgrade:
+            schema.upgrade(engine)
         yield engine
     finally:
         engine.dispose()
+
+
+@contextlib.contextmanager
+def address() -> Iterator[dict[str, object]]:
+    """Where the database is, for Postgres's own programs."""
+    if url := settings.database_url():
+        yield database.address(url)
+    else:
+        with embedded.Server(settings.home()).address() as found:
+            yield found
 
 
 @contextlib.contextmanager

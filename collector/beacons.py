@@ -53,6 +53,10 @@ class Beacon(msgspec.Struct, gc=False):
     reader: str | int | None = None
     traits: dict[str, Any] | None = None  # odd ones are dropped, and must not cost the view
 
+    def __post_init__(self) -> None:
+        # At once, so that a huge object is not held while the request waits.
+        self.traits = self.traits and texts.traits(self.traits)
+
 
 _decoder = msgspec.json.Decoder(Beacon | list[Beacon])
 

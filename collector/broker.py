@@ -9,6 +9,7 @@ from typing import Any
 from ..store.errors import DwellError
 
 PARTITIONS = 12
+PATIENCE_MS = 3000
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,24 @@ class Broker:
                 f"The topic {self.topic} on {','.join(self.servers)} cannot be reached or created "
                 f"({error}). Check DWELL_KAFKA, or unset it to write straight to Postgres."
             ) from error
+
+    @contextlib.contextmanager
+    def consumer(self, **more: Any) -> Iterator[tuple[Any, list[Any]]]:
+        """One that reads the workers' offsets but never joins them, and the topic's partitions."""
+        from kafka import KafkaConsumer
+        from kafka.structs import TopicPartition
+
+        options = self.client_options() | {
+            "bootstrap_timeout_ms": PATIENCE_MS,
+            "group_id": self.group,
+            "enable_auto_commit": False,
+            "auto_offset_reset": "earliest",
+            "allow_auto_create_topics": False,
+            "metrics_enabled": False,
+        }
+        with self.explained(), contextlib.closing(KafkaConsumer(**options | more)) as consumer:
+            numbers = consumer.partitions_for_topic(self.topic) or ()
+            yield consumer, [TopicPartition(self.topic, number) for number in numbers]
 
     def ensure_topic(self) -> None:
         """Create the topic if it is missing."""

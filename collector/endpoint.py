@@ -17,6 +17,11 @@ from .records import Observation
 from .registry import Registry
 
 PATH = "/v1/beacon"
+# Of all the bodies in hand that are not small.
+MAX_LARGE_BYTES = 64 * 1024 * 1024
+_SMALL_BYTES = 4096
+# For the rate limit, since the work of a request grows with its size.
+_BYTES_A_BEACON = 2048
 
 _CORS = ((b"access-control-allow-origin", b"*"),)
 _PREFLIGHT = (
@@ -38,43 +43,65 @@ class Collector:
     ) -> None:
         self.commits = commits
         self._registry = Registry(engine)
-        self._tally = tally.Tally(engine, self._registry)
+        self.tally = tally.Tally(engine, self._registry)
         self._proxies = proxies
         self._rate_limit = RateLimit()
         self._clock = clock
+        self._large_bytes = 0
 
     async def run(self) -> None:
         """The background work that requests wait on. It runs until cancelled."""
-        await asyncio.gather(self._registry.run(), self.commits.run(), self._tally.run())
+        await asyncio.gather(self._registry.run(), self.commits.run(), self.tally.run())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] == "OPTIONS":
             return await _respond(send, 204, _PREFLIGHT)
-        headers, given = dict(scope["headers"]), []
+        headers, given, size = dict(scope["headers"]), [], 0
         origin = headers.get(b"origin", b"").decode("latin-1")
         try:
             if scope["method"] != "POST":
                 raise RefusedError(405, "Beacons are sent with POST.")
-            # 1. Validate.
-            given = beacons.decode(await _read_body(headers, receive))
-            await self._accept(given, origin, scope, headers)
+            # 1. Refuse floods, and validate.
+            size = self._make_room(headers)
+            body = await _read_body(receive)
+            address = self._proxies.client(scope["client"][0], _forwarded_for(scope, headers))
+            received_at = self._clock()
+            self._rate_limit.spend(
+                address, by_size := 1 + len(body) // _BYTES_A_BEACON, received_at
+            )
+            given = beacons.decode(body)
+            if len(given) > by_size:
+                self._rate_limit.spend(address, len(given) - by_size, received_at)
+            await self._accept(given, origin, headers, received_at)
         except RefusedError as refusal:
             for url in [beacon.url for beacon in given] or [origin]:
-                self._tally.count(tally.REFUSALS[refusal.status], url, str(refusal))
+                self.tally.count(tally.REFUSALS[refusal.status], url, str(refusal))
             return await _refuse(send, refusal)
+        finally:
+            self._large_bytes -= size
         return await _respond(send, 204, _CORS)
 
+    def _make_room(self, headers: dict[bytes, bytes]) -> int:
+        """Returns what it counted. A browser's beacon is small, and is never crowded out."""
+        chunked = b"transfer-encoding" in headers
+        size = beacons.MAX_BYTES if chunked else int(headers.get(b"content-length", 0))
+        if size <= _SMALL_BYTES:
+            return 0
+        if size > beacons.MAX_BYTES:
+            raise RefusedError(413, _TOO_LARGE)
+        if self._large_bytes + size > MAX_LARGE_BYTES:
+            raise RefusedError(503, "Too many large requests are under way.", retry_after=1)
+        self._large_bytes += size
+        return size
+
     async def _accept(
-        self, given: list[Beacon], origin: str, scope: Scope, headers: dict[bytes, bytes]
+        self, given: list[Beacon], origin: str, headers: dict[bytes, bytes], received_at: float
     ) -> None:
-        received_at = self._clock()
-        # 2. Leave out floods and crawlers.
-        if address := self._proxies.client(scope["client"][0], _forwarded_for(scope, headers)):
-            self._rate_limit.spend(address, len(given), received_at)
+        # 2. Leave out crawlers.
         device = clients.classify(headers.get(b"user-agent", b""))
         if device == clients.CRAWLER:
             for beacon in given:
-                self._tally.count(tally.CRAWLER, beacon.url)
+                self.tally.count(tally.CRAWLER, beacon.url)
             return
         # 3. Resolve site, article and source. The site may have been added a moment ago.
         try:
@@ -86,7 +113,7 @@ class Collector:
         if observations := [each for each in found if type(each) is Observation]:
             await self.commits.write(observations)
         for beacon, each in zip(given, found, strict=True):
-            self._tally.count(each if type(each) is str else tally.ACCEPTED, beacon.url)
+            self.tally.count(each if type(each) is str else tally.ACCEPTED, beacon.url)
 
 
 def _forwarded_for(scope: Scope, headers: dict[bytes, bytes]) -> bytes | None:
@@ -95,9 +122,7 @@ def _forwarded_for(scope: Scope, headers: dict[bytes, bytes]) -> bytes | None:
     return b",".join(value for name, value in scope["headers"] if name == b"x-forwarded-for")
 
 
-async def _read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes:
-    if int(headers.get(b"content-length", 0)) > beacons.MAX_BYTES:
-        raise RefusedError(413, _TOO_LARGE)
+async def _read_body(receive: Receive) -> bytes:
     chunks, size = [], 0
     while True:
         message = await receive()

@@ -1,7 +1,10 @@
 """Requests wait a few milliseconds and share one durable write."""
 
 import asyncio
+import contextlib
 import logging
+import math
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,11 +15,14 @@ from .records import Observation
 
 # A sink blocks until every observation is durable: committed to Postgres, or acknowledged by all
 # in-sync replicas. If it raises, any part may have been stored. Storing one twice is harmless.
+# Given none, it still makes the round trip.
 Sink = Callable[[Sequence[Observation]], None]
 
 LINGER_SECONDS = 0.003
 PATIENCE_SECONDS = 5.0
 MAX_WAITING = 20_000
+_NEWS_SECONDS = 2
+_UNAVAILABLE = "Beacons cannot be stored just now."
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +41,8 @@ class GroupCommit:
         self._filling = _Group()
         self._wanted = asyncio.Event()
         self._stalled = False
-        self.healthy = True
+        self._healthy = True
+        self._heard_at = -math.inf
 
     async def write(self, observations: Sequence[Observation]) -> None:
         """Return once they are durable. Raises a 503 if the sink is down, slow or full."""
@@ -45,7 +52,14 @@ class GroupCommit:
             self._wanted.set()
             await group.decided.wait()
         if not group.durable:
-            raise RefusedError(503, "Beacons cannot be stored just now.", retry_after=5)
+            raise RefusedError(503, _UNAVAILABLE, retry_after=5)
+
+    async def problem(self) -> str | None:
+        """By the latest write or, if there has been none of late, by an empty one."""
+        if time.monotonic() > self._heard_at + _NEWS_SECONDS:
+            with contextlib.suppress(RefusedError):
+                await self.write([])
+        return None if self._healthy else _UNAVAILABLE
 
     async def run(self) -> None:
         with ThreadPoolExecutor(1, "sink") as thread:
@@ -59,7 +73,7 @@ class GroupCommit:
         write = asyncio.wrap_future(thread.submit(self._attempt, group.observations))
         await asyncio.wait([write], timeout=self._patience)
         group.durable = write.done() and write.result()
-        self.healthy = group.durable
+        self._healthy, self._heard_at = group.durable, time.monotonic()
         group.decided.set()
         if not write.done():
             # A thread cannot be cancelled, so refuse everyone until it comes back.
@@ -79,7 +93,7 @@ class GroupCommit:
             with metrics.SINK_SECONDS.time():
                 self._sink(observations)
         except Exception as error:
-            if self.healthy:
+            if self._healthy:
                 log.warning("Beacons cannot be stored: %s", database.reason(error))
             return False
         metrics.ACCEPTED.inc(len(observations))

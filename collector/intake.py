@@ -52,7 +52,7 @@ def observe(
         source=source,
         referrer=referrer,
         reader=registry.hash_reader(reader) if reader else None,
-        traits=texts.traits(beacon.traits),
+        traits=beacon.traits or None,
         title=texts.tidy(beacon.title, texts.TITLE),
         author=texts.tidy(beacon.author, texts.BYLINE),
         section=texts.tidy(beacon.section, texts.BYLINE),

@@ -1,12 +1,13 @@
 """How far the workers are behind the collectors."""
 
-import contextlib
 import time
+from collections.abc import Container
 from typing import NamedTuple
 
-from .broker import Broker
+from .broker import PATIENCE_MS, Broker
 
-_PATIENCE_MS = 3000
+# Longer than a dead worker's partitions take to find a new one.
+STALLED_SECONDS = 30
 
 
 class Lag(NamedTuple):
@@ -14,33 +15,22 @@ class Lag(NamedTuple):
     seconds: float  # the age of the oldest of them
 
 
-def measure(broker: Broker) -> Lag:
+def measure(broker: Broker, only: Container[int] | None = None) -> Lag:
     """From Kafka's own offsets, so that it is right when no worker is alive to say."""
-    from kafka import KafkaConsumer
-    from kafka.structs import TopicPartition
-
-    options = broker.client_options() | {
-        "bootstrap_timeout_ms": _PATIENCE_MS,
-        "group_id": broker.group,  # read, and never joined
-        "enable_auto_commit": False,
-        "allow_auto_create_topics": False,
-        "max_partition_fetch_bytes": 1,  # which still brings one record
-    }
-    with broker.explained(), contextlib.closing(KafkaConsumer(**options)) as consumer:
-        numbers = consumer.partitions_for_topic(broker.topic) or ()
-        partitions = [TopicPartition(broker.topic, number) for number in numbers]
-        firsts = consumer.beginning_offsets(partitions, _PATIENCE_MS)
+    # One byte still brings one record.
+    with broker.consumer(max_partition_fetch_bytes=1) as (consumer, every):
+        partitions = [each for each in every if only is None or each.partition in only]
         done = {
-            partition: max(first, consumer.committed(partition, timeout_ms=_PATIENCE_MS) or 0)
-            for partition, first in firsts.items()
+            partition: max(first, consumer.committed(partition, timeout_ms=PATIENCE_MS) or 0)
+            for partition, first in consumer.beginning_offsets(partitions, PATIENCE_MS).items()
         }
-        ends = consumer.end_offsets(partitions, _PATIENCE_MS)
+        ends = consumer.end_offsets(partitions, PATIENCE_MS)
         behind = {partition for partition in partitions if ends[partition] > done[partition]}
         oldest = now = time.time()
         consumer.assign(list(behind))
         for partition in behind:
             consumer.seek(partition, done[partition])
-        while behind and time.time() < now + _PATIENCE_MS / 1000:
+        while behind and time.time() < now + PATIENCE_MS / 1000:
             for partition, records in consumer.poll(timeout_ms=200).items():
                 oldest = min(oldest, records[0].timestamp / 1000)
                 consumer.pause(partition)

@@ -1,10 +1,17 @@
-"""Every Prometheus metric. Counters and histograms are each process's own, since it started."""
+"""Every Prometheus metric."""
 
-from prometheus_client import Counter, Histogram
+from prometheus_client import Counter, Gauge, Histogram
 
+# Each process's own, since it started.
 ACCEPTED = Counter("dwell_beacons_accepted", "Beacons made durable.")
 DROPPED = Counter("dwell_beacons_dropped", "Beacons answered 204 and not stored.", ["reason"])
 REFUSED = Counter("dwell_beacons_refused", "Beacons, or unreadable requests, refused.", ["reason"])
 SINK_SECONDS = Histogram("dwell_sink_write_seconds", "Time that one shared write took.")
 BATCH_SECONDS = Histogram("dwell_batch_seconds", "Time that scoring and storing one batch took.")
-SET_ASIDE = Counter("dwell_records_set_aside", "Records that could not be stored as views.")
+
+# The whole installation's, read at each scrape.
+LAG_RECORDS = Gauge("dwell_lag_records", "Kafka records that no worker has acknowledged.")
+LAG_SECONDS = Gauge("dwell_lag_seconds", "The age of the oldest of those.")
+SET_ASIDE = Gauge("dwell_set_aside_records", "Records that could not be stored as views.")
+MODE_MODEL = Gauge("dwell_mode_model_version", "The live mixture.")
+DWELL_MODEL = Gauge("dwell_dwell_model_version", "The live dwell model, or 0.", ["site"])

@@ -17,7 +17,10 @@ class RateLimit:
         self._minute = 0.0
         self._counts: dict[str, int] = {}
 
-    def spend(self, address: str, beacons: int, now: float) -> None:
+    def spend(self, address: str | None, beacons: int, now: float) -> None:
+        """A trusted proxy's own requests have no address, and no limit."""
+        if address is None:
+            return
         minute, second = divmod(now, 60)
         if minute != self._minute or len(self._counts) > _MAX_ADDRESSES:
             self._minute, self._counts = minute, {}

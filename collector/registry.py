@@ -19,9 +19,7 @@ log = logging.getLogger(__name__)
 class Registry:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        with engine.connect() as connection:
-            self.sites = sites.by_host(connection)
-            self.hash_reader = readers.hasher(readers.key(connection))
+        self.sites, self.hash_reader = self._read()
         self._wanted = asyncio.Event()
         self._next_reload = asyncio.Event()
         self._reachable = True
@@ -42,7 +40,7 @@ class Registry:
             self._wanted.clear()
             reloaded, self._next_reload = self._next_reload, asyncio.Event()
             try:
-                self.sites = await asyncio.to_thread(self._read_sites)
+                self.sites, self.hash_reader = await asyncio.to_thread(self._read)
                 self._reachable = True
             except Exception as error:
                 if self._reachable:
@@ -51,6 +49,7 @@ class Registry:
             reloaded.set()
             await asyncio.sleep(_SHORTEST_GAP)
 
-    def _read_sites(self) -> dict[str, sites.Site]:
+    def _read(self) -> tuple[dict[str, sites.Site], readers.Hasher]:
+        # The key too, which a restore replaces.
         with self._engine.connect() as connection:
-            return sites.by_host(connection)
+            return sites.by_host(connection), readers.hasher(readers.key(connection))

@@ -4,8 +4,7 @@ Counts wait in memory for a moment, so a crash can lose some. Beacons never wait
 """
 
 import asyncio
-import contextlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from datetime import UTC, datetime
 
 from sqlalchemy import Engine
@@ -21,7 +20,6 @@ REFUSALS = {
     400: "malformed",
     403: "foreign",
     405: "malformed",
-    408: "too_slow",
     413: "too_large",
     429: "rate_limited",
     503: "unavailable",
@@ -45,17 +43,20 @@ class Tally:
             self._reasons[key] = texts.tidy(reason.encode(errors="replace").decode(), texts.BYLINE)
 
     async def run(self) -> None:
-        unsaved: Counter[tuple[int, str]] = Counter()
         while True:
             await asyncio.sleep(FLUSH_SECONDS)
-            counts, self._counts = self._counts, defaultdict(int)
-            unsaved.update(counts)
-            if unsaved:
-                with contextlib.suppress(*database.FAILURES):
-                    await asyncio.to_thread(self._save, unsaved)
-                    unsaved.clear()
+            await self.flush()
 
-    def _save(self, counts: Counter[tuple[int, str]]) -> None:
+    async def flush(self) -> None:
+        counts, self._counts = self._counts, defaultdict(int)
+        try:
+            if counts:
+                await asyncio.to_thread(self._save, counts)
+        except database.FAILURES:
+            for key, count in counts.items():
+                self._counts[key] += count
+
+    def _save(self, counts: dict[tuple[int, str], int]) -> None:
         now = datetime.now(UTC)
         when = {"hour": now.replace(minute=0, second=0, microsecond=0), "last_at": now}
         rows = [

@@ -26,14 +26,14 @@ def revisions() -> list[str]:
 def upgrade(engine: Engine) -> None:
     """Apply any missing revisions, all or none. Several processes may call this at once."""
     with engine.begin() as connection:
-        if _revision(connection) == revisions()[-1]:
+        if revision(connection) == revisions()[-1]:
             return
     with engine.begin() as connection:
         connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
-        _refuse_unknown(connection)
+        refuse_unknown(connection)
         from alembic import command
 
-        before = _revision(connection)
+        before = revision(connection)
         command.upgrade(alembic_config(connection), "head")
         if before and before < _ROLLUPS_EMPTIED_BY:
             for site in set(sites.by_host(connection).values()):
@@ -48,22 +48,22 @@ def alembic_config(connection: Connection) -> "Config":
     return config
 
 
-def _revision(connection: Connection) -> str | None:
+def revision(connection: Connection) -> str | None:
     if not connection.scalar(text("SELECT to_regclass('alembic_version')")):
         return None
     return connection.scalar(text("SELECT version_num FROM alembic_version"))
 
 
-def _refuse_unknown(connection: Connection) -> None:
+def refuse_unknown(connection: Connection) -> None:
     major = (connection.dialect.server_version_info or (0,))[0]
     if int(major) < MAJOR_VERSION:
         raise DwellError(
             f"The database is Postgres {major}, and dwell needs {MAJOR_VERSION} or later. "
             "Upgrade it, or unset DWELL_DATABASE_URL to use the embedded server."
         )
-    revision = _revision(connection)
-    if revision not in (None, *revisions()):
+    found = revision(connection)
+    if found not in (None, *revisions()):
         raise DwellError(
-            f"The database's schema ({revision}) is newer than this dwell, or another program's. "
+            f"The database's schema ({found}) is newer than this dwell, or another program's. "
             "Upgrade dwellctl, or give dwell a database of its own."
         )

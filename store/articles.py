@@ -44,6 +44,11 @@ def find(connection: Connection, site_id: int, names: Sequence[Name]) -> list[Ro
     return [by_url.get(url or "") or by_cms_id.get(cms_id or "") for url, cms_id in names]
 
 
+def unknown(connection: Connection, urls: list[str]) -> list[str]:
+    known = set(connection.scalars(select(articles.c.url).where(_among(articles.c.url, urls))))
+    return [url for url in urls if url not in known]
+
+
 def contents(connection: Connection, ids: list[int]) -> Iterator[Row]:
     """What a model reads of each article."""
     # Readers have met a paywall there, so what the fetcher got may be a teaser.

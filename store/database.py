@@ -1,8 +1,9 @@
 """Connections, and the two kinds of transaction that dwell uses."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator
-from typing import cast
+from typing import Any, cast
 
 import psycopg
 import sqlalchemy
@@ -17,13 +18,21 @@ UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, psyco
 FAILURES = (exc.SQLAlchemyError, psycopg.Error)
 
 _SCORING_LOCK = 0x6477656C6C01
+_SESSION = """
+    SET timezone = 'UTC';
+    SET datestyle = 'ISO';
+    -- Compiling a statement costs more than any of ours takes to run.
+    SET jit = off;
+    -- A commit must be on disk before a beacon is answered.
+    SELECT set_config('synchronous_commit', 'on', false)
+    WHERE current_setting('synchronous_commit') = 'off'
+"""
 
 
 def engine(connect: Callable[[], psycopg.Connection]) -> Engine:
     def configured() -> psycopg.Connection:
         connection = connect()
-        # Compiling a statement costs more than any of ours takes to run.
-        connection.execute("SET timezone = 'UTC'; SET datestyle = 'ISO'; SET jit = off")
+        connection.execute(_SESSION)
         connection.commit()
         return connection
 
@@ -37,17 +46,30 @@ def engine(connect: Callable[[], psycopg.Connection]) -> Engine:
 
 
 def connector(url: str) -> Callable[[], psycopg.Connection]:
-    """Connect to any address that libpq understands, and notice when its server goes silent."""
+    settings = make_conninfo("", **address(url))
+    return lambda: psycopg.connect(settings)
+
+
+def address(url: str) -> dict[str, Any]:
+    """From any URL that libpq understands, with settings that notice a server going silent."""
     url = url.replace("postgresql+psycopg://", "postgresql://", 1)
     defaults = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
     try:
-        settings = make_conninfo("", **{**defaults, **conninfo_to_dict(url)})
+        given = conninfo_to_dict(url)
     except psycopg.ProgrammingError:
-        # libpq's own message would repeat the password.
+        given = None
+    # libpq's own messages would repeat the password, or the part of it that it took for a host.
+    if given is None or _is_mangled(given):
         raise DwellError(
             "DWELL_DATABASE_URL is not a Postgres URL. Use postgresql://USER:PASSWORD@HOST/DATABASE"
-        ) from None
-    return lambda: psycopg.connect(settings)
+            ", with any @, / or % in the password written as %40, %2F or %25."
+        )
+    return defaults | given
+
+
+def _is_mangled(given: dict[str, Any]) -> bool:
+    host, port, name = (given.get(key, "") for key in ("host", "port", "dbname"))
+    return bool(re.match("[^/@].*@", host) or re.search(r"[^\d,]", port) or "@" in name)
 
 
 @contextlib.contextmanager
@@ -59,7 +81,11 @@ def snapshot(engine: Engine) -> Iterator[Connection]:
 
 def hold_scoring_rules(connection: Connection) -> None:
     """Keep the live mixture and the sites' time zones as they are until this transaction ends."""
-    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock_shared({_SCORING_LOCK})")
+    # A process that froze in mid-batch would otherwise hold every other up for ever.
+    connection.exec_driver_sql(
+        f"SELECT pg_advisory_xact_lock_shared({_SCORING_LOCK}), "
+        "set_config('idle_in_transaction_session_timeout', '20s', true)"
+    )
 
 
 def pause_scoring(connection: Connection) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, insert, select, update
+from sqlalchemy import Connection, Row, func, insert, literal_column, select, update
 
 from . import database
 from .errors import NotFoundError
@@ -54,6 +54,17 @@ def add(connection: Connection, site_id: int, report: dict[str, Any], content: b
         update(dwell_models).where(mine, old, not_live, has_weights).values(content=None)
     )
     return version
+
+
+def rewrite(connection: Connection, site_id: int, version: int, content: bytes) -> None:
+    statement = update(dwell_models).filter_by(site_id=site_id, version=version)
+    connection.execute(statement.values(content=content))
+
+
+def revision(connection: Connection, site_id: int, version: int) -> str:
+    """It changes whenever the version is rewritten."""
+    query = select(literal_column("xmin::text")).select_from(dwell_models)
+    return connection.execute(query.filter_by(site_id=site_id, version=version)).scalar_one()
 
 
 def make_live(connection: Connection, site_id: int, version: int) -> None:

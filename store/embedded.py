@@ -3,9 +3,7 @@
 It has no TCP port. Its socket lies in its data folder, which only the home's owner can enter.
 """
 
-import asyncio
 import contextlib
-import fcntl
 import logging
 import os
 import pwd
@@ -16,10 +14,11 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-import platformdirs
 import psycopg
 
+from . import conda
 from .errors import DwellError
 
 MAJOR_VERSION = 18
@@ -56,7 +55,7 @@ class Server:
         if self._state() == "ready":
             return
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with _exclusive(self.home / "postgres.lock"):
+        with conda.exclusive(self.home / "postgres.lock"):
             if not self.data.exists():
                 self._create()
             if self._state() == "down":
@@ -66,7 +65,7 @@ class Server:
         """Stop it, and say whether it was running."""
         if not self.data.exists():
             return False
-        with _exclusive(self.home / "postgres.lock"):
+        with conda.exclusive(self.home / "postgres.lock"):
             running = self._state() != "down"
             if running:
                 self._run(self.data, "pg_ctl", "stop", "--mode=fast", "--timeout=600")
@@ -79,10 +78,13 @@ class Server:
                 self.start()
             except DwellError as error:
                 raise psycopg.OperationalError(str(error)) from error
+        with self.address() as address:
+            return psycopg.connect(**address, connect_timeout=10)
+
+    @contextlib.contextmanager
+    def address(self) -> Iterator[dict[str, Any]]:
         with self.socket_folder() as folder:
-            return psycopg.connect(
-                host=str(folder), port=5432, user=ROLE, dbname="postgres", connect_timeout=10
-            )
+            yield {"host": str(folder), "port": 5432, "user": ROLE, "dbname": "postgres"}
 
     @contextlib.contextmanager
     def socket_folder(self) -> Iterator[Path]:
@@ -131,7 +133,7 @@ class Server:
         account = _unprivileged_account()
         # That account cannot walk through root's folders, but it can be started inside one.
         folder = "/proc/self/cwd" if account and sys.platform == "linux" else str(data)
-        command = [_programs() / program, *arguments, "-D", folder]
+        command = [programs() / program, *arguments, "-D", folder]
         with self.log_file.open("a") as output:
             process = subprocess.Popen(
                 command,
@@ -158,46 +160,6 @@ def _unprivileged_account() -> pwd.struct_passwd | None:
     return pwd.getpwnam("nobody") if os.geteuid() == 0 else None
 
 
-def _programs() -> Path:
-    """conda-forge's build of Postgres, installed once for all homes."""
-    cache = platformdirs.user_cache_path("dwell", use_site_for_root=True)
-    prefix = cache / f"postgresql-{MAJOR_VERSION}"
-    installed = prefix / ".installed"
-    if not installed.exists():
-        # Whatever root's umask, the unprivileged account must be able to run these.
-        umask = os.umask(0o022)
-        try:
-            cache.mkdir(parents=True, exist_ok=True)
-            with _exclusive(cache / "install.lock"):
-                if not installed.exists():
-                    log.info("Installing Postgres %s into %s", MAJOR_VERSION, prefix)
-                    asyncio.run(_install(prefix, cache))
-                    installed.touch()
-        finally:
-            os.umask(umask)
-    return prefix / "bin"
-
-
-async def _install(prefix: Path, cache: Path) -> None:
-    import rattler
-
-    try:
-        packages = await rattler.solve(
-            ["conda-forge"],
-            [f"postgresql {MAJOR_VERSION}.*"],
-            gateway=rattler.Gateway(cache_dir=cache / "channel"),
-            virtual_packages=rattler.VirtualPackage.detect(),
-        )
-        await rattler.install(packages, prefix, cache_dir=cache / "packages", show_progress=False)
-    except Exception as error:  # rattler's errors share no base class
-        raise DwellError(
-            f"Postgres could not be installed from conda-forge ({error}). "
-            "Check the network, or set DWELL_DATABASE_URL to a server of your own."
-        ) from error
-
-
-@contextlib.contextmanager
-def _exclusive(lock_file: Path) -> Iterator[None]:
-    with lock_file.open("w") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+def programs(major_version: int = MAJOR_VERSION) -> Path:
+    remedy = "Check the network, or set DWELL_DATABASE_URL to a server of your own."
+    return conda.programs("postgresql", major_version, remedy)

@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, func, select
 
-from . import counters, selections, sql, views
+from . import counters, selections, sites, sql, views
 from .counters import MODES, NOTHING, Counters, Tier
 from .selections import GRAIN, Grouping, Period, Selection, midnight
 from .sites import Site
-from .tables import rollups, sites
+from .tables import rollups
 
 _CLOSED_SCORED = "nullif(held.scored - coalesce(open.scored, 0), 0)"
 ORDERS = {
@@ -106,7 +106,7 @@ class Rollups:
         """The period, rounded out to whole days where it would need views that were pruned."""
         if _UNKEPT not in tier:
             return period
-        horizon = self.connection.scalar(select(sites.c.pruned_before).filter_by(id=self.site.id))
+        horizon = sites.pruned_before(self.connection, self.site.id)
         since, until, zone = period.since, period.until, self.site.timezone
         return Period(
             midnight(since, zone) if horizon and since and since < horizon else since,

@@ -32,5 +32,5 @@ def record(connection: Connection, entry_id: int) -> bytes | None:
     return connection.scalar(select(set_aside.c.record).where(set_aside.c.id == entry_id))
 
 
-def remove(connection: Connection, entry_id: int) -> None:
-    connection.execute(delete(set_aside).where(set_aside.c.id == entry_id))
+def remove(connection: Connection, entry_id: int) -> bool:
+    return connection.execute(delete(set_aside).where(set_aside.c.id == entry_id)).rowcount == 1

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from zoneinfo import ZoneInfo, available_timezones
 
 from sqlalchemy import Connection, delete, func, insert, select, text, update
 
 from . import database, recounts
 from .errors import DwellError, NotFoundError
-from .tables import articles, hosts, rollups, sites, tokens, training_jobs
+from .tables import articles, hosts, rollups, sites, tallies, tokens, training_jobs
 
 
 @dataclass(frozen=True)
@@ -94,9 +95,13 @@ def remove(connection: Connection, site: Site) -> None:
     """Only a site with nothing stored, such as one added by mistake."""
     if connection.scalar(select(articles.c.id).where(articles.c.site_id == site.id).limit(1)):
         raise DwellError(f"{site.name} has articles or views. Only an empty site can be removed.")
-    for table in hosts, tokens, training_jobs:
+    for table in hosts, tallies, tokens, training_jobs:
         connection.execute(delete(table).where(table.c.site_id == site.id))
     connection.execute(delete(sites).where(sites.c.id == site.id))
+
+
+def pruned_before(connection: Connection, site_id: int) -> datetime | None:
+    return connection.scalar(select(sites.c.pruned_before).where(sites.c.id == site_id))
 
 
 def set_fetch_origin(connection: Connection, host: str, origin: str | None) -> None:
@@ -114,7 +119,7 @@ def _known_zone(connection: Connection, name: str) -> str:
 
 
 def _change_zone(connection: Connection, site_id: int, zone: str) -> None:
-    if connection.scalar(select(sites.c.pruned_before).where(sites.c.id == site_id)):
+    if pruned_before(connection, site_id):
         raise DwellError(
             "This site's pruned views are kept only as totals by its days, "
             "so its time zone cannot change."

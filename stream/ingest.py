@@ -11,16 +11,21 @@ from uuid import UUID
 
 import msgspec
 import psycopg
-from sqlalchemy import Engine, exc
+from sqlalchemy import Connection, Engine, exc
 
-from ..collector import metrics, records, urls
+from ..collector import records, urls
 from ..collector.records import Observation
-from ..store import articles, database, set_aside, sites
+from ..store import allowances, articles, database, set_aside, sites
 from ..store.batches import Columns
 from ..store.errors import DwellError
 from .batch import BatchStep
+from .labels import Labels
 
-_MAX_KNOWN_ARTICLES = 50_000
+WriteRecords = Callable[[Sequence[bytes]], None]
+
+OTHER_PATH = "/(other)"
+
+_MAX_KNOWN = 50_000
 # After this, what another process has written over an article is put right.
 _KNOWN_SECONDS = 300
 _description = attrgetter("url", *articles.FROM_PAGES)
@@ -53,6 +58,7 @@ class Ingest:
         self._batch_step = BatchStep(engine)
         self._clock = clock
         self._known: dict[str, _Article] = {}
+        self._labels = Labels(engine)
         self._known_until = 0.0
 
     def write_records(self, raw_records: Iterable[bytes]) -> None:
@@ -77,7 +83,7 @@ class Ingest:
                 self.write(observations[middle:])
         except Exception:
             # The database may come back as a restored copy, with other ids.
-            self._known.clear()
+            self._known_until = 0.0
             raise
 
     def replay_set_aside(self) -> tuple[int, int]:
@@ -95,16 +101,20 @@ class Ingest:
     def _write_all(self, observations: Sequence[Observation]) -> None:
         if observations:
             self._batch_step.write(self._columns(_one_a_view(observations)))
+        else:
+            self._engine.connect().close()
 
     def _columns(self, observations: list[Observation]) -> Columns:
         by_field = zip(*map(msgspec.structs.astuple, observations), strict=True)
         columns = dict(zip(Observation.__struct_fields__, by_field, strict=True))
         site_ids, article_ids, _ = zip(*self._articles(observations), strict=True)
-        return {**columns, "id": columns["view"], "site_id": site_ids, "article_id": article_ids}
+        ids = {"id": columns["view"], "site_id": site_ids, "article_id": article_ids}
+        return self._labels.limit(columns | ids)
 
     def _articles(self, observations: list[Observation]) -> list[_Article]:
-        if self._clock() > self._known_until or len(self._known) > _MAX_KNOWN_ARTICLES:
-            self._known, self._known_until = {}, self._clock() + _KNOWN_SECONDS
+        if self._clock() > self._known_until or len(self._known) + len(self._labels) > _MAX_KNOWN:
+            self._known, self._labels = {}, Labels(self._engine)
+            self._known_until = self._clock() + _KNOWN_SECONDS
         # Only the articles that some beacon has news of are written.
         changed = {
             url
@@ -133,16 +143,34 @@ class Ingest:
                 row["described_at"] = datetime.fromtimestamp(observation.seen_at, UTC)
                 for name in articles.FROM_PAGES:
                     row[name] = getattr(observation, name) or row.get(name)
-            ids = {row.url: row.id for row in articles.describe(connection, list(rows.values()))}
+            allowed = _within_allowance(connection, rows, known_sites.values())
+            distinct = list({row["url"]: row for row in allowed.values()}.values())
+            ids = {row.url: row.id for row in articles.describe(connection, distinct)}
         for given, url in names.items():
             told = [rows[url][name] for name in articles.FROM_PAGES]
-            self._known[given] = _Article(rows[url]["site_id"], ids[url], told)
+            self._known[given] = _Article(rows[url]["site_id"], ids[allowed[url]["url"]], told)
 
     def _set_aside(self, record: bytes, error: Exception) -> None:
         with self._engine.begin() as connection:
             set_aside.add(connection, record, database.reason(error))
-        metrics.SET_ASIDE.inc()
         log.warning("A record was set aside. See: dwellctl set-aside list")
+
+
+def _within_allowance(
+    connection: Connection, rows: dict[str, dict], known_sites: Iterable[sites.Site]
+) -> dict[str, dict]:
+    """The rows, with one for "other" in the place of each new article past the day's limit."""
+    allowed, new = dict(rows), articles.unknown(connection, list(rows))
+    for site in sorted(set(known_sites), key=attrgetter("id")) if new else ():
+        if own := [url for url in new if rows[url]["site_id"] == site.id]:
+            day = rows[own[0]]["described_at"].date()
+            other = dict.fromkeys(articles.FROM_PAGES) | {
+                "url": f"https://{site.name}{OTHER_PATH}",
+                "title": "Other pages, past the day's limit on new ones",
+            }
+            for url in own[allowances.take(connection, site.id, "articles", day, len(own)) :]:
+                allowed[url] = rows[url] | other
+    return allowed
 
 
 def _one_a_view(observations: Iterable[Observation]) -> list[Observation]:

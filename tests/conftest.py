@@ -135,13 +135,11 @@ class Kafka:
 
     def __init__(self, mock, address=None):
         topic = f"dwell.test.{uuid.uuid4().hex}"
-        self.env = {"DWELL_KAFKA": address or mock.address, "DWELL_KAFKA_TOPIC": topic}
-        version = None
-        if not address:
-            mock.tell(f"topic {topic} 4")
-            self.env["DWELL_KAFKA_API_VERSION"] = mock_kafka.API_VERSION
-            version = tuple(map(int, mock_kafka.API_VERSION.split(".")))
-        self.broker = Broker(tuple(self.env["DWELL_KAFKA"].split(",")), topic, api_version=version)
+        if address:
+            self.broker = Broker(tuple(address.split(",")), topic)
+            self.env = {"DWELL_KAFKA": address, "DWELL_KAFKA_TOPIC": topic}
+        else:
+            self.broker, self.env = mock.topic(4, topic)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection
 
 from ..models.san.text import Article, Corpus
-from ..store import articles, readers
+from ..store import articles, dwell_models, readers
 from ..store.sites import Site
 from . import snapshots, versions
 
@@ -22,20 +22,21 @@ class Service:
     """Keeps models and tokenized articles in memory, for as long as they are current."""
 
     def __init__(self) -> None:
-        self._predictors: dict[int, tuple[int, Predictor]] = {}
+        self._predictors: dict[int, tuple[tuple[int, str], Predictor]] = {}
         self._loading = threading.Lock()
         self._read: dict[tuple[int, str], Corpus] = {}
 
     def predictor(self, connection: Connection, site: Site) -> tuple[int, "Predictor"]:
         """The live version's number, and its predictor."""
         version = versions.live(connection, site)
+        current = version, dwell_models.revision(connection, site.id, version)
         with self._loading:
-            if self._predictors.get(site.id, (None,))[0] != version:
+            if self._predictors.get(site.id, (None,))[0] != current:
                 from .predictor import Predictor  # torch, which a server may never need
 
                 model = versions.load(connection, site, version)
-                self._predictors[site.id] = version, Predictor(model, readers.key(connection))
-            return self._predictors[site.id]
+                self._predictors[site.id] = current, Predictor(model, readers.key(connection))
+            return version, self._predictors[site.id][1]
 
     def read(
         self, connection: Connection, site: Site, names: Sequence[articles.Name]

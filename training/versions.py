@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
-from ..store import dwell_models, readers
+from ..store import dwell_models, erasure, readers
 from ..store.errors import DwellError, NotFoundError
 from ..store.sites import Site
 from . import snapshots
@@ -24,8 +24,10 @@ def admit(connection: Connection, site: Site, model: "Model") -> Report:
             f"This model was trained for {made_for[0]}, or on another installation. "
             "Train one from this site's own snapshot: dwellctl model snapshot"
         )
-    content = model.to_bytes()
     live = dwell_models.live_version(connection, site.id, hold=True)
+    # Under that lock, so that a reader who was forgotten during training is not missed.
+    model.forget(erasure.barred(connection))
+    content = model.to_bytes()
     if not model.report["promote"]:
         reason = f"it is worse than version {model.report['compared_with']} on the held-out views"
     elif live != model.report["compared_with"]:
@@ -54,6 +56,20 @@ def load(connection: Connection, site: Site, version: int) -> "Model":
     model = Model.from_bytes(dwell_models.content(connection, site.id, version))
     model.learner.moments.clear()
     return model
+
+
+def forget(connection: Connection, site: Site, reader_hash: str) -> int:
+    """Take a reader out of every stored version, and return how many had them."""
+    dwell_models.live_version(connection, site.id, hold=True)
+    changed = 0
+    for version in [row.version for row in dwell_models.listing(connection, site.id) if row.kept]:
+        from ..models.san.model import Model
+
+        model = Model.from_bytes(dwell_models.content(connection, site.id, version))
+        if model.forget([reader_hash]):
+            dwell_models.rewrite(connection, site.id, version, model.to_bytes())
+            changed += 1
+    return changed
 
 
 def export(connection: Connection, site: Site, version: int) -> bytes:

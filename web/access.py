@@ -21,7 +21,7 @@ async def _engine(request: Request) -> Engine:
 
 
 Database = Annotated[Engine, Depends(_engine)]
-_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
 def cookie_name(request: Request) -> str:
@@ -36,7 +36,7 @@ def session(request: Request, engine: Engine) -> tokens.Grant | None:
     return grant and replace(grant, writes=False)
 
 
-def _grant(request: Request, engine: Database, bearer: _Bearer) -> tokens.Grant:
+def grant_of(request: Request, engine: Database, bearer: Bearer) -> tokens.Grant:
     if bearer:
         with engine.connect() as connection:
             if grant := tokens.check(connection, bearer.credentials):
@@ -51,7 +51,7 @@ def _grant(request: Request, engine: Database, bearer: _Bearer) -> tokens.Grant:
     )
 
 
-Grant = Annotated[tokens.Grant, Depends(_grant)]
+Grant = Annotated[tokens.Grant, Depends(grant_of)]
 
 
 def _site(site: str, engine: Database, grant: Grant) -> sites.Site:

@@ -3,8 +3,7 @@
 import functools
 from importlib import metadata
 
-import prometheus_client
-from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.responses import JSONResponse, Response
 from sqlalchemy import Engine
 from starlette.types import Receive, Scope, Send
@@ -12,7 +11,7 @@ from starlette.types import Receive, Scope, Send
 from ..collector import endpoint, snippet
 from ..collector.broker import Broker
 from ..training import serving
-from . import access, errors, live, predictions, publishing, queries
+from . import errors, live, monitoring, predictions, publishing, queries
 from .answers import operations
 from .dashboard import assets, pages, sessions
 
@@ -27,12 +26,12 @@ EVERYTHING = (
 
 
 class App:
-    """The collector's routes, `/healthz` and `/metrics`, and whichever others it is given."""
+    """`/healthz`, `/metrics`, the collector's routes if it has one, and the others it is given."""
 
     def __init__(
         self,
         engine: Engine,
-        collector: endpoint.Collector,
+        collector: endpoint.Collector | None,
         *routers: APIRouter,
         broker: Broker | None = None,
         public_url: str | None = None,
@@ -48,30 +47,21 @@ class App:
         self._api.state.public_url = public_url
         self._api.state.stream = functools.partial(operations.stream, broker)
         self._api.state.predictions = serving.Service()
-        self._api.add_route(snippet.PATH, snippet.Snippet().respond)
-        self._api.get("/healthz")(_health)
-        self._api.get("/metrics", dependencies=[Depends(access.require_every_site)])(_metrics)
-        for router in routers:
+        self._api.state.scrapers = set()
+        self.checks: dict[str, monitoring.Check] = {}
+        self._api.state.checks = self.checks
+        if collector:
+            self.checks["sink"] = collector.commits.problem
+            self._api.add_route(snippet.PATH, snippet.Snippet().respond)
+        for router in monitoring.router, *routers:
             self._api.include_router(router)
         for kind in errors.EXPLAINED:
             self._api.add_exception_handler(kind, _explain)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # Beacons go around the framework.
-        handler = self.collector if scope["path"] == endpoint.PATH else self._api
+        handler = (scope["path"] == endpoint.PATH and self.collector) or self._api
         await handler(scope, receive, send)
-
-
-async def _health() -> dict[str, str]:
-    """Whether this process is answering. It says nothing of Kafka or Postgres."""
-    return {"status": "ok"}
-
-
-def _metrics() -> Response:
-    """Prometheus metrics of this process."""
-    return Response(
-        prometheus_client.generate_latest(), media_type=prometheus_client.CONTENT_TYPE_LATEST
-    )
 
 
 async def _explain(_request: Request, error: Exception) -> Response:

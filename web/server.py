@@ -9,6 +9,7 @@ import anyio.to_thread
 import uvicorn
 
 from ..store.errors import DwellError
+from . import connections
 from .app import App
 
 _DRAIN_SECONDS = 15
@@ -40,7 +41,7 @@ async def serve(app: App, listener: socket.socket) -> None:
     """Serve until cancelled, then answer the requests under way before returning."""
     config = uvicorn.Config(
         app,
-        http="httptools",
+        http=connections.Connection,
         interface="asgi3",
         lifespan="off",
         ws="none",
@@ -57,13 +58,19 @@ async def serve(app: App, listener: socket.socket) -> None:
     # Queries then leave the pool enough connections for beacons.
     anyio.to_thread.current_default_thread_limiter().total_tokens = _QUERY_THREADS
     server = _Server(config)
-    background = asyncio.create_task(app.collector.run())
+    jobs = [connections.end_overdue(server.server_state.connections)]
+    background = [
+        *map(asyncio.create_task, jobs + ([app.collector.run()] if app.collector else []))
+    ]
     serving = asyncio.create_task(server.serve([listener]))
     try:
-        done, _ = await asyncio.wait([background, serving], return_when=asyncio.FIRST_COMPLETED)
+        done, _ = await asyncio.wait([*background, serving], return_when=asyncio.FIRST_COMPLETED)
         done.pop().result()
     finally:
         server.should_exit = True
         app.live.close()
         await asyncio.wait([serving])
-        background.cancel()
+        for task in background:
+            task.cancel()
+        if app.collector:
+            await asyncio.wait([asyncio.create_task(app.collector.tally.flush())], timeout=1)

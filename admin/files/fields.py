@@ -1,5 +1,6 @@
 """The columns of views files and articles files."""
 
+import ast
 import re
 import uuid
 from collections.abc import Callable
@@ -81,8 +82,11 @@ def truth(cell: str) -> bool:
 
 def traits(cell: str) -> dict[str, str] | None:
     try:
-        return texts.traits(msgspec.json.decode(cell, type=beacons.Traits))
-    except (msgspec.DecodeError, RecursionError):
+        # pandas writes a column of dictionaries as Python would.
+        pythonic = cell.startswith("{'") and len(cell) < 4000
+        given = ast.literal_eval(cell) if pythonic else msgspec.json.decode(cell)
+        return texts.traits(msgspec.convert(given, beacons.Traits))
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
         example = '{"subscriber": "yes"}'
         raise ValueError(
             f"is not JSON such as {example}, with {texts.TRAITS} keys at most"

@@ -6,10 +6,9 @@ import itertools
 import shutil
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
 
 import msgspec
 
@@ -22,6 +21,8 @@ _TITLE_LINES = 50
 _FORMATS = {
     ".csv": "csv",
     ".tsv": "csv",
+    ".txt": "csv",
+    ".json": "jsonl",  # as BigQuery names them
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".parquet": "parquet",
@@ -53,37 +54,37 @@ def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def read(path: Path, recognize: Recognize) -> Iterator[Chunk]:
+def read(path: Path, recognize: Recognize, encoding: str) -> Generator[Chunk]:
     try:
         match format_of(path):
             case "csv":
-                yield from _csv(path, recognize)
+                yield from _csv(path, _lines(path, encoding), recognize)
             case "jsonl":
-                yield from _json_lines(path)
+                yield from _json_lines(_lines(path, encoding))
             case _:
                 yield from _parquet(path)
-    except UnicodeDecodeError:
-        raise DwellError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except UnicodeError:
+        raise DwellError(
+            f"{path} is not {encoding.upper()} text. Save it again as UTF-8, or name its "
+            "encoding: Excel writes --encoding cp1252 or, for Unicode Text, utf-16."
+        ) from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise DwellError(f"{path} is not a whole gzip file. Compress or fetch it again.") from None
 
 
-def _open(path: Path) -> IO[str]:
+def _lines(path: Path, encoding: str) -> Iterator[str]:
     opener = gzip.open if is_gzipped(path) else open
-    return opener(path, "rt", encoding="utf-8-sig", newline="")
-
-
-def _lines(path: Path) -> Iterator[str]:
-    with _open(path) as file:
+    with opener(
+        path, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline=""
+    ) as file:
         while line := file.readline(MAX_LINE):
             if len(line) == MAX_LINE:
                 raise DwellError(f"{path} has a line of over {MAX_LINE:,} characters. Shorten it.")
             yield line
 
 
-def _csv(path: Path, recognize: Recognize) -> Iterator[Chunk]:
+def _csv(path: Path, lines: Iterator[str], recognize: Recognize) -> Iterator[Chunk]:
     csv.field_size_limit(MAX_LINE)
-    lines = _lines(path)
     opening = list(itertools.islice(lines, _TITLE_LINES))
     # The header is the line, and the separator the character, that give the most known names.
     skipped, separator = max(
@@ -120,9 +121,9 @@ def _csv(path: Path, recognize: Recognize) -> Iterator[Chunk]:
         raise DwellError(f"{path}, line {line}: {error}. Check that row's quotes.") from None
 
 
-def _json_lines(path: Path) -> Iterator[Chunk]:
+def _json_lines(text: Iterator[str]) -> Iterator[Chunk]:
     decoder = msgspec.json.Decoder(dict)
-    numbered = ((number, line) for number, line in enumerate(_lines(path), 1) if line.strip())
+    numbered = ((number, line) for number, line in enumerate(text, 1) if line.strip())
     while lines := list(itertools.islice(numbered, CHUNK_ROWS // 5)):
         rows, broken = {}, {}
         for number, line in lines:

@@ -98,7 +98,7 @@ class Times:
     def _read(self, cell: str) -> datetime:
         if cell[4:5] == "-" or len(cell) == 8:
             try:
-                return datetime.fromisoformat(cell)
+                return datetime.fromisoformat(cell.replace(" UTC", "Z"))  # BigQuery's
             except ValueError:
                 pass
         if re.fullmatch(r"\d{5}([.,]\d+)?", cell):

@@ -56,6 +56,7 @@ class Options:
     skip_bad_rows: bool = False
     day_first: bool | None = None
     decimal_comma: bool | None = None
+    encoding: str = "utf-8"
 
 
 @dataclass
@@ -82,7 +83,7 @@ class Reader:
         """Yield the good rows. Unless bad ones are to be skipped, raise at the end if any was."""
         numbers = None
         times = spelling.Times(lambda: self._cells(path, Time), self._options.day_first, self._zone)
-        for chunk in sources.read(path, self._recognize):
+        for chunk in sources.read(path, self._recognize, self._options.encoding):
             cells = self._match(path, chunk)
             if numbers is None:
                 if chunk.header or not chunk.broken:
@@ -129,7 +130,7 @@ class Reader:
                 )
 
     def _cells(self, path: Path, kind: type) -> Iterator[str]:
-        for chunk in sources.read(path, self._recognize):
+        for chunk in sources.read(path, self._recognize, self._options.encoding):
             for name, column in self._match(path, chunk).items():
                 if isinstance(self._layout.fields[name], kind):
                     yield from column

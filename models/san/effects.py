@@ -104,6 +104,13 @@ class Effects:
         """These effects, continued on views that they have not seen."""
         return _Problem(self, views).solve(self)
 
+    def without(self, readers: np.ndarray) -> "Effects":
+        own = [readers << 3 | kind for kind in (Kind.READER, Kind.READER_SLOPE)]
+        kept = ~np.isin(self.keys, own)
+        return replace(
+            self, keys=self.keys[kept], means=self.means[kept], precisions=self.precisions[kept]
+        )
+
     def residuals(self, views: Views) -> tuple[np.ndarray, np.ndarray]:
         """What is left of each log dwell, less its day's level, and its article's effect."""
         parts = self.estimate(views)

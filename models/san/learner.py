@@ -57,6 +57,18 @@ class Learner:
                 moments["exp_avg"] = torch.zeros(size, table.shape[1])
         self.vocabularies = Vocabularies(**grown)
 
+    def forget(self, readers: np.ndarray) -> int:
+        """Take out these readers' rows, and return how many there were."""
+        known = self.vocabularies.readers
+        kept = ~np.isin(known.keys, readers)
+        rows = torch.as_tensor(np.append(True, kept))
+        embed, moments = self.network.embed, self.moments.get("embed.readers", {})
+        embed.readers = torch.nn.Parameter(embed.readers.detach()[rows])
+        moments |= {name: moments[name][rows] for name in moments if name != "step"}
+        left = Vocabulary(known.capacity, known.keys[kept], known.usage[kept])
+        self.vocabularies = self.vocabularies._replace(readers=left)
+        return int((~kept).sum())
+
     def optimizer(self, device: torch.device) -> torch.optim.Adam:
         """Adam, working on `moments` in place, with the network moved to the device."""
         self.network.to(device)

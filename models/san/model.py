@@ -5,7 +5,7 @@ import io
 import json
 import pickle
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from .batches import Batcher
 from .effects import Effects, Parts
 from .learner import Learner
 from .network import ServedSan
-from .views import LONGEST, SHORTEST, Views
+from .views import LONGEST, SHORTEST, Views, reader_key
 
 FORMAT = 1
 COVERAGE = 0.8
@@ -84,6 +84,12 @@ class Model:
         return np.sqrt(
             1 + parts.reader_doubt + (self.novelty if self.gain else 1) * parts.article_doubt
         )
+
+    def forget(self, reader_hashes: Sequence[str]) -> bool:
+        """Drop all that is these readers' own, and say whether there was any."""
+        readers, before = np.array([*map(reader_key, reader_hashes)], np.int64), self.effects
+        self.effects = before.without(readers)
+        return self.learner.forget(readers) > 0 or len(self.effects.keys) < len(before.keys)
 
     def batcher(self, views: Views, device: torch.device = CPU) -> Batcher:
         log_lengths = self.effects.log_lengths(views.corpus.lengths)

@@ -2,7 +2,9 @@
 
 import csv
 import random
+import subprocess
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -10,6 +12,7 @@ import pytest
 from dwell.models import starter
 from dwell.models.measures import Measures
 from dwell.models.modes import MODES
+from dwell.store import database
 from tests.support import pages, real_pages, stored
 from tests.support.processes import eventually
 from tests.support.samples import READ, beacon
@@ -102,3 +105,21 @@ def test_real_views_as_shuffled_beacons_give_the_totals_of_their_import(
     shares = [0.5458, 0.0099, 0.2053, 0.0767, 0.0428, 0.1195]
     assert list(summary["modes"].values()) == pytest.approx(shares, abs=5e-5)
     print(f"{len(beacons)} beacons, {len(by_url)} pages, {summary}")
+
+
+def test_sigterm_answers_the_requests_under_way_before_it_stops(dwellctl, engine, site):
+    server = dwellctl.start("serve", "--port", 0)
+    url = f"{server.address}/v1/beacon"
+    with ThreadPoolExecutor() as pool:
+        with engine.begin() as connection:
+            database.pause_scoring(connection)
+            answer = pool.submit(httpx.post, url, json=beacon(), trust_env=False)
+            eventually(
+                lambda: stored.count(engine, "pg_locks WHERE NOT granted AND locktype = 'advisory'")
+            )
+            server.process.terminate()
+            with pytest.raises(subprocess.TimeoutExpired):
+                server.process.wait(0.5)
+        assert answer.result().status_code == 204
+    assert (server.process.wait(10), stored.count(engine)) == (0, 1)
+    assert stored.rows(engine, "SELECT outcome, count FROM tallies") == [("accepted", 1)]

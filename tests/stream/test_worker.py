@@ -1,11 +1,15 @@
 """Collectors, a broker and workers, each in a process of its own."""
 
+import asyncio
 import contextlib
+import json
 
 import httpx
 from kafka import KafkaAdminClient, KafkaProducer
 
-from dwell.collector import broker, records
+from dwell.collector import broker, lag, records
+from dwell.stream import worker as workers
+from dwell.stream.ingest import Ingest
 from tests.support import stored
 from tests.support.processes import eventually
 from tests.support.samples import beacon, observation
@@ -58,14 +62,14 @@ def test_offsets_wait_for_postgres_so_a_killed_worker_loses_nothing(
 def test_a_second_worker_takes_a_share_of_the_partitions(engine, site, topicless_kafka, dwellctl):
     kafka = topicless_kafka
     address = dwellctl.start("collect", "--port", 0, **kafka.env).address
-    workers = [dwellctl.start("worker", **kafka.env) for _ in range(2)]
+    both = [dwellctl.start("worker", **kafka.env) for _ in range(2)]
 
     def shares():
-        latest = [worker.output.rpartition("Reading partitions ")[2] for worker in workers]
+        latest = [worker.output.rpartition("Reading partitions ")[2] for worker in both]
         return [set(line.partition("\n")[0].split(", ")) for line in latest]
 
     eventually(
-        lambda: all("Reading" in w.output for w in workers) and not set.intersection(*shares()), 60
+        lambda: all("Reading" in w.output for w in both) and not set.intersection(*shares()), 60
     )
     assert {post(address, 5) for _ in range(40)} == {204}
     arrive(engine, 200)
@@ -116,3 +120,49 @@ def test_a_missing_topic_is_created(engine, site, dwellctl, topicless_kafka):
         (topic,) = admin.describe_topics([topicless_kafka.broker.topic])
     assert len(topic["partitions"]) == broker.PARTITIONS
     assert server.stop() == 0
+
+
+def test_a_stalled_worker_fails_its_health_check_and_says_so_in_json(
+    engine, site, kafka, dwellctl, postgres, database_url
+):
+    worker = dwellctl.start("worker", "--port", 0, **kafka.env, DWELL_LOG_FORMAT="json")
+    worker.wait_for("Reading partitions")
+
+    def health():
+        return httpx.get(f"{worker.address}/healthz", trust_env=False)
+
+    assert health().status_code == 200
+    with postgres.outage(database_url):
+        produce(kafka, records.encode([observation()]))
+        eventually(lambda: health().status_code == 503)
+        assert "Postgres" in health().json()["worker"]
+    arrive(engine, 1)
+    eventually(lambda: health().status_code == 200)
+    assert {json.loads(line)["level"] for line in worker.output.splitlines()[1:]} >= {"warning"}
+
+
+def test_a_worker_that_reads_nothing_while_records_wait_is_stalled(kafka, monkeypatch):
+    monkeypatch.setattr(workers, "_WATCH_SECONDS", 0.01)
+    monkeypatch.setattr(lag, "STALLED_SECONDS", 0)
+    produce(kafka, [b"unread"])
+
+    async def watch():
+        worker = workers.Worker(kafka.broker, print)
+        watching = asyncio.create_task(worker._watch())
+        while not (problem := await worker.problem()):
+            await asyncio.sleep(0.05)
+        watching.cancel()
+        return problem
+
+    assert "Records have waited" in asyncio.run(watch())
+
+
+def test_a_replay_brings_back_what_a_restore_lacks_and_doubles_nothing(
+    engine, site, kafka, dwellctl
+):
+    sent = [next(records.encode([observation()])) for _ in range(9)]
+    produce(kafka, sent)
+    Ingest(engine).write_records(sent[:4])
+    assert dwellctl("replay", **kafka.env) == "Replayed 9 records.\n"
+    assert stored.count(engine) == 9
+    stored.assert_rollups_equal_rows(engine)

@@ -22,6 +22,16 @@ class MockKafka:
         print(command, file=self.process.stdin, flush=True)
         assert self.process.stdout.readline().strip() == "0"
 
+    def topic(self, partitions, name="dwell.beacons"):
+        """Creates it, and returns a Broker and dwell's settings for it."""
+        from dwell.collector.broker import Broker
+
+        self.tell(f"topic {name} {partitions}")
+        version = tuple(map(int, API_VERSION.split(".")))
+        settings = {"DWELL_KAFKA": self.address, "DWELL_KAFKA_TOPIC": name}
+        broker = Broker((self.address,), name, api_version=version)
+        return broker, settings | {"DWELL_KAFKA_API_VERSION": API_VERSION}
+
     def close(self):
         self.process.communicate()
 

@@ -73,9 +73,10 @@ class Dwellctl:
             inherited | {"DWELL_HOME": str(self.folder / "home"), "TMPDIR": str(folder)} | settings
         )
         self._started = []
+        self.program = [DWELLCTL]
 
     def run(self, *arguments, **settings):
-        command = [DWELLCTL, *map(str, arguments)]
+        command = [*self.program, *map(str, arguments)]
         env = self.env | settings
         return subprocess.run(command, env=env, cwd=self.folder, capture_output=True, text=True)
 
@@ -96,7 +97,9 @@ class Dwellctl:
 
     def start(self, *arguments, **settings):
         log = self.folder / f"{arguments[0]}-{len(self._started)}.log"
-        self._started.append(Running([DWELLCTL, *map(str, arguments)], self.env | settings, log))
+        self._started.append(
+            Running([*self.program, *map(str, arguments)], self.env | settings, log)
+        )
         return self._started[-1]
 
     def close(self):

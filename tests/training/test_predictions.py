@@ -4,7 +4,11 @@ import stat
 import numpy as np
 import pytest
 
+from dwell.admin import forget
+from dwell.models.san import views
+from dwell.models.san.model import Model
 from dwell.store import tokens
+from dwell.training import versions
 from dwell.training.predictor import Article, Predictor
 from tests.support import stored
 
@@ -124,3 +128,33 @@ def test_putting_articles_needs_a_write_token_and_stores_all_or_none(http, engin
     assert stored.rows(engine, "SELECT title, text, section FROM articles") == [
         ("A", "One.\n\nTwo.", "News")
     ]
+
+
+def test_a_forgotten_reader_leaves_every_version_and_the_running_server(
+    newsroom, http, engine, site
+):
+    newsroom.retrain()
+    newsroom.receive(300, days=(6, 7))
+    newsroom.retrain(epochs=1)
+    urls, reader_hash = [newsroom.articles[75].url], forget.hash_of(engine, "r7")
+    theirs, others = (predict(http, urls, reader=name) for name in ("r7", "r8"))
+    assert theirs[0]["known_reader"]
+
+    def contents():
+        return [row.content for row in stored.rows(engine, "SELECT content FROM dwell_models")]
+
+    key = np.array([views.reader_key(reader_hash)])
+    traces = [each.tobytes() for each in (key, key << 3 | 1, key << 3 | 2)]
+    in_training = contents()[0]
+    assert all(trace in in_training for trace in traces)
+    assert forget.run(engine, reader_hash).models == 2
+    assert predict(http, urls, reader="r7") == predict(http, urls, reader="a stranger")
+    assert predict(http, urls, reader="r8") == others
+
+    # One that was trained before they were forgotten, and comes in afterwards.
+    late = Model.from_bytes(in_training)
+    with engine.begin() as connection:
+        versions.admit(connection, site, late)
+    newsroom.receive(300, days=(7, 8))
+    assert newsroom.retrain(epochs=1)["mode"] == "incremental"
+    assert not any(trace in content for trace in traces for content in contents())

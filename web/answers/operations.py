@@ -17,7 +17,6 @@ MEANINGS = {
     "excluded": "Dropped: a path that the site excludes",
     "malformed": "Refused: not a valid beacon",
     "foreign": "Refused: not from a registered site",
-    "too_slow": "Refused: the request took too long to arrive",
     "too_large": "Refused: over the limit on size",
     "rate_limited": "Refused: too many from one address",
     "unavailable": "Refused: Kafka or Postgres was away",

@@ -1,0 +1,146 @@
+"""`dwellctl doctor`: each check says what it found and, if that is not well, what to do."""
+
+import shutil
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, Engine, text
+
+from ..migrations import schema
+from ..models.errors import ModelError
+from ..store import allowances, database, dwell_models, mixtures, recounts, set_aside, sites, views
+from ..store.errors import DwellError
+from ..training import versions
+
+_LOW_DISK, _FULL_DISK = 5e9, 5e8
+
+
+class Finding(NamedTuple):
+    check: str
+    state: Literal["ok", "warning", "failed"]
+    found: str
+    remedy: str | None = None
+
+
+def of_database(engine: Engine, home: Path | None) -> Iterator[Finding]:
+    """`home` is the embedded server's. Nothing is changed, not even the schema."""
+    with engine.connect() as connection:
+        yield _server(connection)
+        yield (current := _schema(connection))
+        yield _disk(connection, home)
+        if current.state == "ok":
+            yield _set_aside(connection)
+            yield _modes(connection)
+            for site in _sites(connection):
+                yield _dwell_model(connection, site)
+                yield from _allowances(connection, site)
+            if not _sites(connection):
+                yield Finding("sites", "warning", "There is none.", "dwellctl site add HOST")
+
+
+def unreachable(error: Exception) -> Finding:
+    remedy = "Check DWELL_DATABASE_URL, or postgres.log in dwell's home."
+    return Finding("database", "failed", database.reason(error), remedy)
+
+
+def of_rollups(engine: Engine, *, mend: bool) -> Iterator[Finding]:
+    """A day at a time, while ingest goes on."""
+    with engine.connect() as connection:
+        days = {site: list(recounts.days(connection, site.id)) for site in _sites(connection)}
+    for site, own in days.items():
+        wrong = 0
+        for day in own:
+            with engine.begin() as connection:
+                wrong += (recounts.mend if mend else recounts.verify)(connection, site.id, day)
+        if wrong and not mend:
+            found = f"{site.name}: {wrong:,} differ from the views."
+            yield Finding("rollups", "failed", found, "dwellctl doctor --rebuild-rollups")
+        else:
+            mended = f", after mending {wrong:,}" if wrong else ""
+            yield Finding("rollups", "ok", f"{site.name}: all equal the views{mended}.")
+
+
+def of_gpu() -> Finding:
+    import torch
+
+    if names := [torch.cuda.get_device_name(n) for n in range(torch.cuda.device_count())]:
+        return Finding("GPU", "ok", ", ".join(names))
+    if Path("/dev/nvidia0").exists():
+        found = f"This machine has one, and torch {torch.__version__} cannot use it."
+        return Finding("GPU", "warning", found, "Install a CUDA build of torch to train on it.")
+    return Finding("GPU", "ok", "None, so training uses the CPU.")
+
+
+def _sites(connection: Connection) -> list[sites.Site]:
+    return list(dict.fromkeys(sites.by_host(connection).values()))
+
+
+def _server(connection: Connection) -> Finding:
+    for setting in "fsync", "full_page_writes", "autovacuum":
+        if connection.scalar(text(f"SHOW {setting}")) == "off":
+            return Finding("database", "warning", f"{setting} is off.", "Turn it on in Postgres.")
+    return Finding("database", "ok", f"Postgres {connection.scalar(text('SHOW server_version'))}.")
+
+
+def _schema(connection: Connection) -> Finding:
+    try:
+        schema.refuse_unknown(connection)
+    except DwellError as error:
+        found, _, remedy = str(error).partition(". ")
+        return Finding("schema", "failed", found + ".", remedy)
+    revision, latest = schema.revision(connection), schema.revisions()[-1]
+    if revision != latest:
+        found = f"Revision {revision}, and this dwell has {latest}." if revision else "None yet."
+        return Finding("schema", "warning", found, "dwellctl db upgrade")
+    return Finding("schema", "ok", f"Revision {revision}.")
+
+
+def _disk(connection: Connection, home: Path | None) -> Finding:
+    size = connection.execute(text("SELECT pg_database_size(current_database())")).scalar_one()
+    found = f"The database takes {size / 1e9:,.2f} GB."
+    if not home:
+        return Finding("disk", "ok", f"{found} Its server's free space cannot be seen from here.")
+    free = shutil.disk_usage(home).free
+    found += f" {free / 1e9:,.1f} GB is free."
+    if free > max(_LOW_DISK, size / 10):
+        return Finding("disk", "ok", found)
+    remedy = "Add space, or run: dwellctl prune --older-than 400d"
+    return Finding("disk", "failed" if free < _FULL_DISK else "warning", found, remedy)
+
+
+def _set_aside(connection: Connection) -> Finding:
+    if count := set_aside.count(connection):
+        found = f"{count:,} could not be stored."
+        return Finding("set-aside records", "warning", found, "dwellctl set-aside list")
+    return Finding("set-aside records", "ok", "None.")
+
+
+def _modes(connection: Connection) -> Finding:
+    version = mixtures.live_version(connection) or 1
+    if version > 1 and (stale := views.count_stale(connection, version)):
+        found = f"{stale:,} views are not yet scored with version {version}."
+        return Finding("mode model", "warning", found, f"dwellctl modes apply {version}")
+    return Finding("mode model", "ok", f"Version {version}.")
+
+
+def _dwell_model(connection: Connection, site: sites.Site) -> Finding:
+    version = dwell_models.live_version(connection, site.id)
+    if version is None:
+        return Finding("dwell model", "ok", f"{site.name}: none. `dwellctl retrain` trains one.")
+    try:
+        versions.load(connection, site, version)
+    except (DwellError, ModelError) as error:
+        remedy = f"dwellctl retrain --full --site {site.name}"
+        return Finding("dwell model", "failed", f"{site.name}: {error}", remedy)
+    return Finding("dwell model", "ok", f"{site.name}: version {version} loads.")
+
+
+def _allowances(connection: Connection, site: sites.Site) -> Iterator[Finding]:
+    for kind in allowances.exceeded(connection, site.id, datetime.now(UTC).date()):
+        found = (
+            f"{site.name}: over {allowances.LIMITS[kind]:,} new {kind} today. The rest are 'other'."
+        )
+        remedy = "Look for ids in URLs or traits, or for someone sending made-up beacons."
+        yield Finding("limits", "warning", found, remedy)

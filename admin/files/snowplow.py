@@ -1,0 +1,51 @@
+"""Snowplow's page-view table (snowplow_web_page_views or snowplow_unified_views), as it is."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from . import sources
+from .tables import Options
+
+# For each of dwell's columns, Snowplow's names for it, the best first.
+_COLUMNS = {
+    "url": ["page_url"],
+    "started_at": ["start_tstamp"],
+    "dwell": ["absolute_time_in_s"],
+    "view": ["page_view_id", "view_id"],
+    "engaged": ["engaged_time_in_s"],
+    "depth": ["vertical_pixels_scrolled"],
+    "viewport": ["br_viewheight"],
+    "length": ["doc_height"],
+    "referrer": ["page_referrer"],
+    "device": ["device_category", "device_class"],
+    "reader": ["user_id"],
+}
+_TELLING = {"page_url", "start_tstamp", "absolute_time_in_s"}
+
+
+def options_for(path: Path, options: Options) -> Options | None:
+    """With Snowplow's columns mapped, if the file is such a table. The user's own maps win."""
+    with contextlib.closing(sources.read(path, _recognize, options.encoding)) as chunks:
+        header = {
+            name.strip().lower() for chunk in [next(chunks, None)] if chunk for name in chunk.header
+        }
+    if not header >= _TELLING:
+        return None
+    found = {ours: [name for name in theirs if name in header] for ours, theirs in _COLUMNS.items()}
+    renames = {ours: names[0] for ours, names in found.items() if names}
+    return replace(options, renames=renames | dict(options.renames))
+
+
+def adapt(columns: dict[str, list[Any]], options: Options) -> None:
+    if options.renames.get("depth") in _COLUMNS["depth"]:
+        # Snowplow follows the viewport's top edge, and dwell its bottom.
+        pairs = zip(columns["depth"], columns["viewport"], strict=True)
+        columns["depth"] = [(depth or 0) + height if height else None for depth, height in pairs]
+    columns["device"] = ["mobile" if name == "phone" else name for name in columns["device"]]
+
+
+def _recognize(cells: Sequence[str]) -> int:
+    return len({cell.strip().lower() for cell in cells} & _TELLING)

@@ -1,0 +1,146 @@
+"""`doctor`, `forget`, `prune` and `replay`."""
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..store.errors import DwellError
+from . import options, settings, terminal
+from .terminal import counted
+
+if TYPE_CHECKING:
+    from ..admin.doctor import Finding
+
+app = typer.Typer()
+
+
+@app.command()
+def doctor(
+    verify_rollups: Annotated[
+        bool, typer.Option("--verify-rollups", help="Also recount every view.")
+    ] = False,
+    rebuild_rollups: Annotated[
+        bool, typer.Option("--rebuild-rollups", help="Recount, and mend what differs.")
+    ] = False,
+    json: options.Json = False,
+) -> None:
+    """Check the database, Kafka, disk, models and GPU. It exits with 1 if a check fails."""
+    findings = []
+    for finding in _examine(verify_rollups or rebuild_rollups, rebuild_rollups):
+        findings.append(finding)
+        if not json:
+            print(terminal.inert(f"{finding.state:8}{finding.check:19}{finding.found}"), flush=True)
+            if finding.remedy:
+                print(f"{'':27}→ {finding.remedy}")
+    if json:
+        terminal.print_json({"checks": [finding._asdict() for finding in findings]})
+    if any(finding.state == "failed" for finding in findings):
+        raise typer.Exit(1)
+
+
+def _examine(recount: bool, mend: bool) -> Iterator["Finding"]:
+    from ..admin import doctor
+    from ..store import database
+    from . import wiring
+
+    try:
+        with wiring.open_database(upgrade=recount) as engine:
+            yield from doctor.of_database(
+                engine, None if settings.database_url() else settings.home()
+            )
+            yield from doctor.of_rollups(engine, mend=mend) if recount else ()
+    except (DwellError, *database.FAILURES) as error:
+        yield doctor.unreachable(error)
+    if broker := settings.broker():
+        from ..admin import doctor_kafka
+
+        yield from doctor_kafka.check(broker)
+    else:
+        yield doctor.Finding("broker", "ok", "None is set, so beacons go straight to Postgres.")
+    yield doctor.of_gpu()
+
+
+@app.command()
+def forget(
+    reader: Annotated[
+        str, typer.Argument(help="The id that your site gave them, or - to read it from input.")
+    ],
+    hashed: Annotated[
+        bool, typer.Option("--hashed", help="It is a reader_hash, as exports give.")
+    ] = False,
+) -> None:
+    """Remove a reader from every site's views and models, for good."""
+    from ..admin import forget
+    from ..admin.files import fields
+    from . import wiring
+
+    reader = (sys.stdin.readline() if reader == "-" else reader).strip()
+    if not reader:
+        raise DwellError("The reader's id is empty.")
+    with wiring.open_database() as engine:
+        try:
+            reader_hash = fields.hexadecimal(reader) if hashed else forget.hash_of(engine, reader)
+        except ValueError as error:
+            raise DwellError(f"That reader_hash {error}.") from None
+        views, models, records = forget.run(engine, reader_hash)
+    places = [counted(views, "view"), counted(models, "model")]
+    places += [counted(records, "set-aside record")] * bool(records)
+    print(f"Removed the reader from {' and '.join(places)}.")
+
+
+@app.command()
+def prune(
+    older_than: Annotated[str, typer.Option(metavar="AGE", help="Such as 400d, or a date.")],
+    site: Annotated[
+        str | None, typer.Option(metavar="HOST", help="Only this site. The default is all.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and delete nothing.")] = False,
+) -> None:
+    """Delete the views of whole days before then. Every total stays."""
+    from datetime import UTC, datetime, timedelta
+
+    from ..admin import prune
+    from ..collector import lag, urls
+    from ..store import sites
+    from ..web.answers import periods
+    from . import wiring
+
+    now, broker = datetime.now(UTC), settings.broker()
+    unread_since = now - timedelta(seconds=lag.measure(broker).seconds if broker else 0)
+    with wiring.open_database() as engine:
+        with engine.connect() as connection:
+            every = list(dict.fromkeys(sites.by_host(connection).values()))
+            chosen = every if site is None else [sites.find(connection, urls.host_of(site))]
+        for each in chosen:
+            before = periods.moment("--older-than", older_than, each.timezone, now)
+            # Beacons still on the topic would be taken for a replay, and dropped.
+            horizon, count = prune.plan(
+                engine, each, min(before, unread_since - timedelta(hours=1))
+            )
+            done = 0
+            with terminal.stages() as progress:
+                for gone in prune.run(engine, each, horizon) if count and not dry_run else ():
+                    progress("Pruning", done := done + gone, count)
+            verb = (
+                f"would prune {counted(count, 'view')}"
+                if dry_run
+                else f"pruned {counted(done, 'view')}"
+            )
+            print(f"{each.name}: {verb} from before {horizon.astimezone(each.timezone):%Y-%m-%d}.")
+
+
+@app.command()
+def replay() -> None:
+    """Store all that Kafka still holds, again. What is stored already stays as it is."""
+    from ..stream import ingest, replay
+    from . import wiring
+
+    broker, done = settings.broker(), 0
+    if not broker:
+        raise DwellError("A replay reads from Kafka. Set DWELL_KAFKA=host:port")
+    with wiring.open_database() as engine, terminal.stages() as progress:
+        for done, total in replay.run(broker, ingest.Ingest(engine).write_records):
+            progress("Replaying", done, total)
+    print(f"Replayed {counted(done, 'record')}.")

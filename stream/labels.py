@@ -1,0 +1,70 @@
+"""Anyone can send a beacon, so the new names that beacons bring in each day are limited."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
+
+from sqlalchemy import Engine
+
+from ..store import allowances
+from ..store.batches import Columns
+
+OTHER = "other"
+
+# A site's id, and a name.
+Label = tuple[int, str]
+
+
+class Labels:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._allowed: defaultdict[str, dict[Label, bool]] = defaultdict(dict)
+
+    def __len__(self) -> int:
+        return sum(map(len, self._allowed.values()))
+
+    def limit(self, columns: Columns) -> Columns:
+        sites, day = columns["site_id"], datetime.fromtimestamp(max(columns["seen_at"]), UTC).date()
+        limited = dict(columns)
+        for column, kind in ("source", "sources"), ("referrer", "referring hosts"):
+            given = set(zip(sites, columns[column], strict=True))
+            # A referrer on the site itself is an article's URL, and counts as the site's host.
+            named = (
+                pair for pair in given if pair[1] and not (column == "referrer" and "/" in pair[1])
+            )
+            if refused := self._refused(kind, day, named):
+                pairs = zip(sites, columns[column], strict=True)
+                limited[column] = [OTHER if pair in refused else pair[1] for pair in pairs]
+        if any(columns["traits"]):
+            limited["traits"] = self._traits(list(zip(sites, columns["traits"], strict=True)), day)
+        return limited
+
+    def _traits(self, rows: list[tuple[int, dict[str, str] | None]], day: date) -> list:
+        given = {(site, *pair) for site, traits in rows if traits for pair in traits.items()}
+        names = self._refused("trait names", day, ((site, name) for site, name, _ in given))
+        named = (
+            (site, f"{name}={value}") for site, name, value in given if (site, name) not in names
+        )
+        values = self._refused("trait values", day, named)
+
+        def kept(site: int, name: str, value: str) -> tuple[str, str]:
+            if (site, name) in names:
+                return OTHER, OTHER
+            return name, OTHER if (site, f"{name}={value}") in values else value
+
+        if not (names or values):
+            return [traits for _, traits in rows]
+        return [
+            traits and dict(kept(site, *pair) for pair in traits.items()) for site, traits in rows
+        ]
+
+    def _refused(self, kind: str, day: date, given: Iterable[Label]) -> set[Label]:
+        wanted, allowed = set(given), self._allowed[kind]
+        new = defaultdict(list)
+        for site, name in wanted - allowed.keys():
+            new[site].append(name)
+        for site, names in new.items():
+            with self._engine.begin() as connection:
+                admitted = allowances.admit(connection, site, kind, day, names)
+            allowed.update(((site, name), name in admitted) for name in names)
+        return {label for label in wanted if not allowed[label]}

@@ -1,0 +1,81 @@
+import json
+
+import pytest
+
+from dwell.admin import doctor, doctor_kafka
+from dwell.collector import lag, records
+from dwell.collector.producer import Producer
+from dwell.stream.ingest import Ingest
+from tests.support import stored
+from tests.support.samples import observation
+
+
+def troubles(findings):
+    return {f.check: f.remedy for f in findings if f.state != "ok"}
+
+
+def test_damaged_rollups_are_found_and_rebuilt(engine, site, dwellctl):
+    Ingest(engine).write([observation(), observation(started_at=1.7e9, device="mobile")])
+    assert troubles(doctor.of_rollups(engine, mend=False)) == {}
+    stored.rows(engine, "UPDATE rollups SET dwell_bins = 7 WHERE tier = 1")
+    stored.rows(engine, "DELETE FROM rollups WHERE tier = 6")
+    stored.rows(
+        engine, "UPDATE rollups SET starts_at = starts_at - '900d'::interval WHERE tier = 4"
+    )
+    result = dwellctl.run("doctor", "--verify-rollups", "--json")
+    (failed,) = (check for check in json.loads(result.stdout)["checks"] if check["state"] != "ok")
+    assert (result.returncode, failed["found"]) == (1, "news.example: 8 differ from the views.")
+    assert "after mending 8" in dwellctl(*failed["remedy"].split()[1:])
+    stored.assert_rollups_equal_rows(engine)
+
+
+def test_each_trouble_in_the_database_has_its_remedy(engine, site, tmp_path):
+    assert troubles(doctor.of_database(engine, None)) == {}
+    Ingest(engine).write_records([b"junk"])
+    stored.rows(
+        engine,
+        "INSERT INTO dwell_models VALUES (1, 1, '{}', 'x'); UPDATE sites SET dwell_model = 1",
+    )
+    assert troubles(doctor.of_database(engine, None)) == {
+        "set-aside records": "dwellctl set-aside list",
+        "dwell model": "dwellctl retrain --full --site news.example",
+    }
+    stored.rows(engine, "UPDATE alembic_version SET version_num = '0001'")
+    assert troubles(doctor.of_database(engine, None)) == {"schema": "dwellctl db upgrade"}
+
+
+def test_it_says_when_no_worker_reads(stoppable_kafka, monkeypatch):
+    broker = stoppable_kafka.broker
+    assert lag.measure(broker) == (0, 0)
+    producer = Producer(broker)
+    for _ in range(3):
+        producer.write([observation()])
+    producer.close()
+    assert lag.measure(broker).records == 3
+    monkeypatch.setattr(lag, "STALLED_SECONDS", 0)
+    assert "dwellctl worker" in troubles(doctor_kafka.check(broker))["lag"]
+
+
+@pytest.mark.parametrize(
+    ("in_sync", "settings", "state", "remedy"),
+    [
+        (3, {}, "ok", ""),
+        (1, {}, "failed", "Bring the brokers back"),
+        (3, {"min.insync.replicas": "1"}, "warning", "min.insync.replicas=2"),
+        (3, {"cleanup.policy": "compact"}, "failed", "cleanup.policy=delete"),
+        (3, {"max.message.bytes": str(records.MAX_RECORD_BYTES)}, "failed", "max.message.bytes"),
+    ],
+)
+def test_a_topic_that_could_lose_or_refuse_beacons_is_named(in_sync, settings, state, remedy):
+    partition = {"replica_nodes": [1, 2, 3], "isr_nodes": [1, 2, 3][:in_sync]}
+    finding = doctor_kafka.judge_topic([partition], {"min.insync.replicas": "2"} | settings)
+    assert (finding.state, remedy in (finding.remedy or "")) == (state, True)
+
+
+@pytest.mark.parametrize("password", ["hunter2", "hun@ter2", "hun/ter2", "hun%ter2", "12/ter2"])
+def test_no_error_repeats_a_password(dwellctl, password):
+    url = f"postgresql://dwell:{password}@127.0.0.1:1/dwell"
+    said = dwellctl.error("summary", DWELL_DATABASE_URL=url)
+    assert "DWELL_DATABASE_URL" in said
+    assert "ter2" not in said
+    assert "hun" not in said

@@ -1,0 +1,26 @@
+"""A short run of what `bench/faults.py` does at length."""
+
+import pytest
+
+from tests.support import faults
+
+
+@pytest.mark.parametrize(("kafka", "count"), [(False, 6), (True, 9)])
+def test_every_acknowledged_beacon_is_counted_exactly_once(tmp_path, kafka, count):
+    outcome = faults.run(
+        tmp_path, kafka=kafka, faults=count, beacons_between=800, beacons_a_second=1500
+    )
+    assert (outcome.lost, outcome.wrong) == (0, 0)
+    assert outcome.acknowledged > 5000
+
+
+def test_answering_before_the_write_is_caught(tmp_path):
+    outcome = faults.run(
+        tmp_path,
+        kafka=False,
+        patch=faults.EARLY_204,
+        faults=1,
+        only=["kill_postgres"],
+        beacons_between=3000,
+    )
+    assert outcome.lost > 0

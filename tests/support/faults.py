@@ -1,0 +1,267 @@
+"""Real processes under load, killed and restarted at random. Then every 204 is checked.
+
+The seed fixes the beacons and the order of faults, though not how the processes interleave.
+"""
+
+import contextlib
+import http.client
+import json
+import random
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from collections import Counter
+from dataclasses import dataclass
+
+import psutil
+
+from dwell.collector import lag
+from dwell.store import database, embedded
+from dwell.store.errors import DwellError
+from tests.support import mock_kafka, stored
+from tests.support.processes import Dwellctl, free_port
+
+# Enough that the mock, which keeps only 5 MiB of each, drops nothing that is unread.
+PARTITIONS = 64
+
+# Each moves an acknowledgement before its write, to show that the check can fail.
+EARLY_204 = """
+from dwell.collector.group_commit import GroupCommit
+async def write(self, observations):
+    self._filling.observations += observations
+    self._wanted.set()
+GroupCommit.write = write
+"""
+EARLY_OFFSETS = """
+from dwell.stream import worker
+async def store_views(self, stream):
+    async for events in stream.noack_take(worker.BATCH_RECORDS, within=worker.BATCH_SECONDS):
+        for event in events:
+            await stream.ack(event)
+        await worker._until_done(self._write, [event.message.value for event in events])
+worker.Worker._store_views = store_views
+"""
+
+
+class Readers(threading.Thread):
+    """They send each view's beacons out of order and sometimes twice, and never try again."""
+
+    def __init__(self, port, seed, beacons_a_second):
+        super().__init__(daemon=True)
+        self._port, self._chance, self._rate = port, random.Random(seed), beacons_a_second
+        self.highest_sent, self.highest_acknowledged = {}, {}
+        self.acknowledged = 0
+        self.done = threading.Event()
+
+    def run(self):
+        connection = http.client.HTTPConnection("127.0.0.1", self._port, timeout=10)
+        pending = []
+        while not self.done.is_set():
+            began = time.monotonic()
+            while len(pending) < 1000:
+                pending += self._view()
+            self._chance.shuffle(pending)
+            sent = [pending.pop() for _ in range(self._chance.randint(1, 120))]
+            _raise_to(self.highest_sent, sent)
+            try:
+                connection.request("POST", "/v1/beacon", json.dumps(sent))
+                with connection.getresponse() as response:
+                    assert response.status in (204, 503), response.read()
+                    response.read()
+                    if response.status == 204:
+                        _raise_to(self.highest_acknowledged, sent)
+                        self.acknowledged += len(sent)
+            except (OSError, http.client.HTTPException):
+                connection.close()
+            self.done.wait(began + len(sent) / self._rate - time.monotonic())
+        connection.close()
+
+    def _view(self):
+        chance = self._chance
+        view, story = str(uuid.UUID(int=chance.getrandbits(128))), int(300 ** chance.random())
+        referrer = chance.choice(["", "https://t.co/", "https://news.example/1"])
+        beacons = [
+            {"v": 1, "view": view, "seq": seq, "url": f"https://news.example/{story}"}
+            | {"elapsed": 9.0 * seq, "dwell": 7.0 * seq, "engaged": 2.0 * seq, "visible": seq < 4}
+            | {"depth": 700 * seq, "viewport": 700, "length": 2200, "referrer": referrer}
+            for seq in range(1, 5)
+        ]
+        return beacons + chance.sample(beacons, chance.random() < 0.2)
+
+
+def _raise_to(highest, beacons):
+    for beacon in beacons:
+        highest[beacon["view"]] = max(highest.get(beacon["view"], 0), beacon["seq"])
+
+
+@dataclass
+class Outcome:
+    faults: Counter
+    acknowledged: int
+    views: int
+    lost: int  # acknowledged, and missing or at an earlier seq
+    wrong: int  # stored with values that were never sent
+
+
+class Installation:
+    def __init__(self, folder, kafka, patch=None):
+        self._dwellctl, self._port = Dwellctl(folder), free_port()
+        self._postgres = embedded.Server(folder / "home")
+        self._engine = database.engine(self._postgres.connect)
+        self._mock = mock_kafka.MockKafka() if kafka else None
+        self._workers, self._broker = [], None
+        self._dwellctl("site", "add", "news.example", "--timezone", "Asia/Tehran")
+        if self._mock:
+            self._broker, settings = self._mock.topic(PARTITIONS)
+            self._dwellctl.env |= settings
+        if patch:
+            script = f"{patch}\nfrom dwell.cli.main import run; run()"
+            self._dwellctl.program = [sys.executable, "-c", script]
+
+    def close(self):
+        self._dwellctl.close()
+        self._engine.dispose()
+        self._postgres.stop()
+        if self._mock:
+            self._mock.close()
+
+    def endure(self, seed, faults, *, beacons_between, beacons_a_second=4000, only=None):
+        """Every kind of fault comes once before any comes twice."""
+        chance, kinds = random.Random(seed), only or self._kinds()
+        order = [kind for _ in range(faults) for kind in chance.sample(kinds, len(kinds))][:faults]
+        self._start_collector()
+        if self._mock:
+            self.add_a_worker(chance)
+            self._workers[0].wait_for("Reading partitions")
+        readers = Readers(self._port, seed, beacons_a_second)
+        readers.start()
+        try:
+            for kind in [*order, None]:
+                goal, deadline = readers.acknowledged + beacons_between, time.monotonic() + 60
+                while readers.acknowledged < goal:
+                    assert time.monotonic() < deadline, f"no recovery:\n{self._collector.output}"
+                    assert readers.is_alive()
+                    self._restart_the_fallen(chance)
+                    time.sleep(0.05)
+                time.sleep(chance.random() / 5)
+                if kind:
+                    getattr(self, kind)(chance)
+        finally:
+            readers.done.set()
+            readers.join()
+        self._settle(chance)
+        return self._judge(readers, Counter(order))
+
+    def kill_the_collector(self, chance):
+        self._collector.kill()
+        self._start_collector()
+
+    def stop_the_collector(self, chance):
+        assert self._collector.stop() == 0, self._collector.output
+        self._start_collector()
+
+    def kill_postgres(self, chance):
+        """Whichever process next wants it starts it again."""
+        self._postgres.start()
+        with contextlib.suppress(psutil.NoSuchProcess):
+            pid = int((self._postgres.data / "postmaster.pid").read_text().split()[0])
+            for process in [psutil.Process(pid), *psutil.Process(pid).children()]:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.kill()
+
+    def take_the_broker_away(self, chance):
+        self._mock.tell("down")
+        time.sleep(chance.uniform(0.2, 5))
+        self._mock.tell("up")
+
+    def kill_a_worker(self, chance):
+        self._workers.pop(chance.randrange(len(self._workers))).kill()
+        self.add_a_worker(chance)
+
+    def kill_a_worker_in_mid_write(self, chance):
+        """It is held there for long enough that Faust commits whatever was acknowledged."""
+        self._catch_up(chance)
+        with self._engine.begin() as connection:
+            database.pause_scoring(connection)
+            time.sleep(2.5)
+            self.kill_a_worker(chance)
+
+    def add_a_worker(self, chance):
+        if len(self._workers) == 2:
+            self._workers.pop(chance.randrange(2)).stop()
+        self._workers.append(self._dwellctl.start("worker"))
+
+    def remove_a_worker(self, chance):
+        self._workers.pop(chance.randrange(len(self._workers))).stop()
+        if not self._workers:
+            self.add_a_worker(chance)
+
+    def replay_the_topic(self, chance):
+        """From its start, for a few seconds: a whole replay would mend any loss, and so hide it."""
+        replay = self._dwellctl.start("replay")
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            replay.process.wait(3)
+        replay.kill()
+
+    def _kinds(self):
+        kinds = ["kill_the_collector", "stop_the_collector", "kill_postgres"]
+        if self._mock:
+            kinds += ["take_the_broker_away", "kill_a_worker", "kill_a_worker_in_mid_write"]
+            kinds += ["add_a_worker", "remove_a_worker", "replay_the_topic"]
+        return kinds
+
+    def _start_collector(self):
+        self._collector = self._dwellctl.start("collect", "--port", self._port)
+
+    def _restart_the_fallen(self, chance):
+        """As a supervisor would. A process that starts during an outage exits with the reason."""
+        for role in self._collector, *self._workers:
+            if role.process.poll() is not None:
+                assert "Error: " in role.output, role.output
+                if role is self._collector:
+                    self._start_collector()
+                else:
+                    self._workers.remove(role)
+                    self.add_a_worker(chance)
+
+    def _catch_up(self, chance, seconds=3):
+        deadline = time.monotonic() + 120
+        while True:
+            self._restart_the_fallen(chance)
+            with contextlib.suppress(DwellError):
+                behind = lag.measure(self._broker)
+                if not behind.records or behind.seconds < seconds:
+                    return
+            assert time.monotonic() < deadline, [worker.output for worker in self._workers]
+            time.sleep(0.5)
+
+    def _settle(self, chance):
+        if self._mock:
+            self._catch_up(chance, seconds=0)
+        for role in self._collector, *self._workers:
+            role.stop()
+        self._postgres.start()
+
+    def _judge(self, readers, faults):
+        stored.assert_rollups_equal_rows(self._engine)
+        assert stored.count(self._engine, "set_aside") == 0
+        rows = stored.rows(self._engine, "SELECT id::text, seq, dwell, depth FROM views")
+        seqs = {row.id: row.seq for row in rows}
+        return Outcome(
+            faults,
+            readers.acknowledged,
+            len(rows),
+            lost=sum(seqs.get(view, 0) < seq for view, seq in readers.highest_acknowledged.items()),
+            wrong=sum(
+                (row.dwell, row.depth) != (7 * row.seq, 700 * row.seq)
+                or row.seq > readers.highest_sent.get(row.id, 0)
+                for row in rows
+            ),
+        )
+
+
+def run(folder, *, kafka, patch=None, seed=0, **load):
+    with contextlib.closing(Installation(folder, kafka, patch)) as installation:
+        return installation.endure(seed, **load)
