@@ -8,7 +8,7 @@ demo: .venv/installed
 	@$(BIN)/dwellctl demo
 
 test: .venv/installed-dev .venv/browser
-	$(BIN)/pytest --timeout=180 $(ARGS)
+	$(BIN)/pytest --timeout=300 --numprocesses=2 --dist=loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -63,6 +63,9 @@ def broker() -> "Broker | None":
     version = _get("KAFKA_API_VERSION")
     if version and not version.replace(".", "").isdigit():
         raise DwellError("DWELL_KAFKA_API_VERSION is not a version. Give one such as 3.8")
+    session = _get("KAFKA_SESSION_SECONDS") or str(Broker.session_seconds)
+    if not (session.isdecimal() and 3 <= int(session) <= 60):
+        raise DwellError("DWELL_KAFKA_SESSION_SECONDS must be a whole number from 3 to 60.")
     return Broker(
         servers=tuple(servers),
         topic=_get("KAFKA_TOPIC") or Broker.topic,
@@ -70,6 +73,7 @@ def broker() -> "Broker | None":
         sasl_mechanism=mechanism,
         username=username,
         password=password,
+        session_seconds=int(session),
         api_version=tuple(map(int, version.split("."))) if version else None,
     )
 

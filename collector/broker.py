@@ -20,6 +20,8 @@ class Broker:
     sasl_mechanism: str = "PLAIN"
     username: str | None = None
     password: str | None = field(default=None, repr=False)
+    # How long a dead worker's partitions wait. Faust's default is a minute.
+    session_seconds: int = 10
     api_version: tuple[int, ...] | None = None  # None asks the broker
 
     def client_options(self) -> dict[str, Any]:

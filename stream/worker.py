@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 class Worker:
     def __init__(self, broker: Broker, write: WriteRecords) -> None:
         self._broker, self._write = broker, write
-        self._partitions: set[int] | None = None  # None until it has been given any
+        self._partitions: set[int] = set()
         self._writing_since: float | None = None
         self._moved_at = time.monotonic()
         self._idle_problem: str | None = None
@@ -42,7 +42,7 @@ class Worker:
                 while True:
                     failure = await _until_failure(self._app(folder))
                     log.error("The worker lost Kafka, and is starting again: %r", failure)
-                    self._partitions = None
+                    self._partitions = set()
                     await asyncio.sleep(1)
             finally:
                 watching.cancel()
@@ -78,7 +78,8 @@ class Worker:
 
     def _ask_kafka(self) -> str | None:
         try:
-            behind = lag.measure(self._broker, self._partitions)
+            # One with no partitions is well only if the others are reading them all.
+            behind = lag.measure(self._broker, self._partitions or None)
         except DwellError:
             return "Kafka is not answering."
         stalled = behind.seconds > lag.STALLED_SECONDS
@@ -91,10 +92,11 @@ class Worker:
             broker=[f"kafka://{server}" for server in broker.servers],
             broker_credentials=_credentials(broker),
             broker_commit_interval=1.0,
-            # How long a dead worker's partitions wait. The default is a minute.
-            broker_session_timeout=10,
+            broker_session_timeout=broker.session_seconds,
             broker_heartbeat_interval=1,
             consumer_auto_offset_reset="earliest",
+            # A leader that missed the topic's metadata gives out no partitions until it asks again.
+            consumer_metadata_max_age_ms=5_000,
             datadir=folder,
             stream_buffer_maxsize=BATCH_RECORDS,
             # A rebalance must not wait on a batch that is waiting for the database.

@@ -19,6 +19,9 @@ from tests.support.processes import Dwellctl
 
 pytest.register_assert_rewrite("tests.support.stored")
 
+# Tests run two at a time, and threads that spin while they wait would starve the other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

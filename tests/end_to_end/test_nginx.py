@@ -1,5 +1,6 @@
 """The documented nginx configuration, in front of a real server."""
 
+import grp
 import os
 import re
 import subprocess
@@ -43,9 +44,11 @@ def proxied(programs, dwellctl, site, tmp_path):
         f"{kind}_temp_path {tmp_path}/{kind};"
         for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
+    # As root, nginx wants a group that Debian does not have.
+    user = f"user root {grp.getgrgid(0).gr_name};" if os.geteuid() == 0 else ""
     (tmp_path / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {tmp_path}/pid; error_log stderr; events {{}}\n"
-        f"http {{ {scratch}\n{text} }}"
+        f"{user} daemon off; master_process off; pid {tmp_path}/pid; error_log stderr;\n"
+        f"events {{}} http {{ {scratch}\n{text} }}"
     )
     command = [programs / "nginx", "-e", "stderr", "-c", tmp_path / "nginx.conf"]
     nginx = Running(command, dict(os.environ), tmp_path / "nginx.log")

@@ -7,7 +7,6 @@ import contextlib
 import http.client
 import json
 import random
-import subprocess
 import sys
 import threading
 import time
@@ -111,7 +110,7 @@ class Installation:
         self._postgres = embedded.Server(folder / "home")
         self._engine = database.engine(self._postgres.connect)
         self._mock = mock_kafka.MockKafka() if kafka else None
-        self._workers, self._broker = [], None
+        self._workers, self._broker, self._lost = [], None, set()
         self._dwellctl("site", "add", "news.example", "--timezone", "Asia/Tehran")
         if self._mock:
             self._broker, settings = self._mock.topic(PARTITIONS)
@@ -135,7 +134,7 @@ class Installation:
         if self._mock:
             self.add_a_worker(chance)
             self._workers[0].wait_for("Reading partitions")
-        readers = Readers(self._port, seed, beacons_a_second)
+        readers = self._readers = Readers(self._port, seed, beacons_a_second)
         readers.start()
         try:
             for kind in [*order, None]:
@@ -151,7 +150,9 @@ class Installation:
         finally:
             readers.done.set()
             readers.join()
-        self._settle(chance)
+        self._count_losses(chance)
+        for role in self._collector, *self._workers:
+            role.stop()
         return self._judge(readers, Counter(order))
 
     def kill_the_collector(self, chance):
@@ -199,11 +200,9 @@ class Installation:
             self.add_a_worker(chance)
 
     def replay_the_topic(self, chance):
-        """From its start, for a few seconds: a whole replay would mend any loss, and so hide it."""
-        replay = self._dwellctl.start("replay")
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            replay.process.wait(3)
-        replay.kill()
+        """It would mend any loss so far, so those are counted first."""
+        self._count_losses(chance)
+        self._dwellctl("replay")
 
     def _kinds(self):
         kinds = ["kill_the_collector", "stop_the_collector", "kill_postgres"]
@@ -226,34 +225,37 @@ class Installation:
                     self._workers.remove(role)
                     self.add_a_worker(chance)
 
-    def _catch_up(self, chance, seconds=3):
-        deadline = time.monotonic() + 120
-        while True:
+    def _catch_up(self, chance):
+        """Until the workers have read all that is on the topic now."""
+        began = time.time()
+        while self._mock:
             self._restart_the_fallen(chance)
             with contextlib.suppress(DwellError):
-                behind = lag.measure(self._broker)
-                if not behind.records or behind.seconds < seconds:
+                asked, behind = time.time(), lag.measure(self._broker)
+                if not behind.records or asked - behind.seconds > began:
                     return
-            assert time.monotonic() < deadline, [worker.output for worker in self._workers]
-            time.sleep(0.5)
+            # The mock often refuses a group's second member, which restarts every rebalance.
+            if len(self._workers) > 1 and time.time() > began + 6:
+                self._workers.pop().stop()
+            assert time.time() < began + 120, [worker.output for worker in self._workers]
+            time.sleep(0.3)
 
-    def _settle(self, chance):
-        if self._mock:
-            self._catch_up(chance, seconds=0)
-        for role in self._collector, *self._workers:
-            role.stop()
+    def _count_losses(self, chance):
+        acknowledged = self._readers.highest_acknowledged.copy()
+        self._catch_up(chance)
         self._postgres.start()
+        seqs = dict(stored.rows(self._engine, "SELECT id::text, seq FROM views"))
+        self._lost |= {view for view, seq in acknowledged.items() if seqs.get(view, 0) < seq}
 
     def _judge(self, readers, faults):
         stored.assert_rollups_equal_rows(self._engine)
         assert stored.count(self._engine, "set_aside") == 0
         rows = stored.rows(self._engine, "SELECT id::text, seq, dwell, depth FROM views")
-        seqs = {row.id: row.seq for row in rows}
         return Outcome(
             faults,
             readers.acknowledged,
             len(rows),
-            lost=sum(seqs.get(view, 0) < seq for view, seq in readers.highest_acknowledged.items()),
+            lost=len(self._lost),
             wrong=sum(
                 (row.dwell, row.depth) != (7 * row.seq, 700 * row.seq)
                 or row.seq > readers.highest_sent.get(row.id, 0)

@@ -29,6 +29,8 @@ class MockKafka:
         self.tell(f"topic {name} {partitions}")
         version = tuple(map(int, API_VERSION.split(".")))
         settings = {"DWELL_KAFKA": self.address, "DWELL_KAFKA_TOPIC": name}
+        # The mock takes nearly this long over every rebalance.
+        settings["DWELL_KAFKA_SESSION_SECONDS"] = "3"
         broker = Broker((self.address,), name, api_version=version)
         return broker, settings | {"DWELL_KAFKA_API_VERSION": API_VERSION}
 
