@@ -12,6 +12,8 @@ from ..store.sites import Site
 
 MAX_GIVEN = 16_000
 MAX_KEPT = 2_600  # what fits in a Postgres index
+MAX_PARTS = 200
+_LONGEST_FOREIGN_HOST = 64
 
 _CAMPAIGNS = ("utm_source", "mtm_source", "pk_source", "ref", "source")
 _TRACKING = re.compile(
@@ -45,6 +47,8 @@ def host_of(address: str) -> str:
     """The host of a URL or of `host:port`, in lower-case ASCII, without `www.`."""
     try:
         name = urlsplit(address if "://" in address else "//" + address.strip()).hostname or ""
+        # Encoding takes the square of the length, and no real name in another script is so long.
+        name = name if name.isascii() or len(name) <= _LONGEST_FOREIGN_HOST else ""
         name = f"[{name}]" if ":" in name else name.rstrip(".").encode("idna").decode()
     except ValueError:
         name = ""
@@ -137,6 +141,8 @@ def _parse(url: str) -> Link:
     url = url.replace("\0", "").strip()
     if not url.lower().startswith(("http://", "https://")):
         raise DwellError(f"{url[:100]!r} is not a URL that starts with http:// or https://")
+    if url.count("/") + url.count("&") > MAX_PARTS:
+        raise DwellError(f"The URL has over {MAX_PARTS} parameters and parts of its path.")
     host = host_of(url)
     parts = urlsplit(url)
     path = re.sub(r"(?i);jsessionid=[^/]*", "", parts.path).rstrip("/")

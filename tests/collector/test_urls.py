@@ -133,3 +133,16 @@ def test_no_text_breaks_the_parser(text):
 )
 def test_source_and_what_is_kept_of_the_referrer(query, referrer, traced):
     assert sources.trace(urls.parse("https://news.example/a" + query), referrer, HOSTS) == traced
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("https://" + "語." * 33 + "example/", "no valid host"),
+        ("https://news.example/" + "a/" * 200, "over 200"),
+        ("https://news.example/?" + "utm_a&" * 200, "over 200"),
+    ],
+)
+def test_a_url_that_would_take_long_to_read_is_refused(url, cause):
+    with pytest.raises(DwellError, match=cause):
+        urls.parse(url)
