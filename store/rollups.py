@@ -6,13 +6,12 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
 from . import counters, selections, sites, sql, views
 from .counters import MODES, NOTHING, Counters, Tier
 from .selections import GRAIN, Grouping, Period, Selection, midnight
 from .sites import Site
-from .tables import rollups
 
 _CLOSED_SCORED = "nullif(held.scored - coalesce(open.scored, 0), 0)"
 ORDERS = {
@@ -86,21 +85,20 @@ class Rollups:
         by_day = all(edge == midnight(edge, self.site.timezone) for edge in edges[1:])
         return self._totals(selection, grouping, counters.SUMS, by_day=by_day, edges=edges)
 
-    def extent(self, selection: Selection) -> Period:
-        """From the first view to the last: of the selection's articles if it lists any."""
-        tier = selections.NO_TIER if selection.articles is None else Tier.ARTICLE
-        query = select(func.min(rollups.c.starts_at), func.max(rollups.c.starts_at) + GRAIN).where(
-            rollups.c.site_id == self.site.id,
-            rollups.c.tier == int(tier),
-            rollups.c.article_id.in_(selection.articles or [0]),
-            rollups.c.views > 0,
-        )
-        return Period(*self.connection.execute(query).one())
+    def extent(self, articles: Sequence[int] | None = None) -> Period:
+        """The quarters from the first view to the last: of these articles, or else of the site."""
+        parameters = {
+            "site": self.site.id,
+            "tier": 0 if articles is None else int(Tier.ARTICLE),
+            "articles": list(articles or [0]),
+        }
+        first, last = self.connection.execute(sql.statement("extent"), parameters).one()
+        return Period(first, last and last + GRAIN)
 
     def last_view(self) -> datetime | None:
-        """The start of the latest quarter of an hour that has a view."""
-        latest = select(func.max(rollups.c.starts_at)).filter_by(site_id=self.site.id, tier=0)
-        return self.connection.scalar(latest.where(rollups.c.views > 0))
+        """To the quarter of an hour."""
+        until = self.extent().until
+        return until and until - GRAIN
 
     def covered(self, period: Period, tier: Tier) -> Period:
         """The period, rounded out to whole days where it would need views that were pruned."""
@@ -136,7 +134,6 @@ class Rollups:
             else "(article_id = ANY (:articles) OR from_article = ANY (:articles))",
             summed=", ".join(summed),
             sums=sql.each("sum({0}) AS {0}", summed),
-            open_sums=sql.each("sum({0}) AS {0}", (n for n in summed if n in _OF_OPEN_VIEWS)),
             order=f"{ORDERS[ranking.order]} DESC",
         )
         parameters = {

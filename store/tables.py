@@ -47,6 +47,8 @@ def _created_at() -> Column:
     return Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.now())
 
 
+_EPOCH = text("'1970-01-01 00:00:00+00'::timestamp with time zone")
+
 # One row, written by the first migration.
 installation = Table(
     "installation",
@@ -54,6 +56,8 @@ installation = Table(
     Column("reader_key", LargeBinary, nullable=False),
     # Stamped on each view as it is written, and advanced by each training snapshot.
     Column("generation", Integer, nullable=False, server_default="1"),
+    # No view that was last seen before this is still marked visible.
+    Column("closed_before", DateTime(timezone=True), nullable=False, server_default=_EPOCH),
 )
 
 sites = Table(
@@ -150,7 +154,7 @@ views = Table(
     Column("normalized_engagement", REAL),
     *(Column(mode, REAL) for mode in MODES),
     Column("mode_model", Integer),  # the mixture's version; null if unscored
-    Column("visible", Boolean, nullable=False),
+    Column("visible", Boolean, nullable=False),  # as last heard, until it has long been silent
     Column("gated", Boolean, nullable=False),
     Column("reader", Uuid),  # a keyed hash
     Column("device", Text),
@@ -164,7 +168,8 @@ views = Table(
     Index("views_open", "seen_at", "article_id", postgresql_where=text("visible")),
 )
 
-# Views by their start, in quarters of an hour and in the site's days. See counters.Tier.
+# The views that are not visible, by their start, in quarters of an hour and in the site's days.
+# See counters.Tier.
 rollups = Table(
     "rollups",
     metadata,

@@ -1,15 +1,16 @@
 """Writes to views. Each moves the rollups in the same statement, so the two always agree."""
 
+import contextlib
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Engine, exc, func, select, text, update
 
-from . import sql
+from . import database, sql
 from .batches import Columns, Shape
 from .counters import MODES
-from .tables import views
+from .tables import installation, views
 
 OPEN_FOR = timedelta(seconds=45)
 SETTLED_AFTER = timedelta(minutes=30)
@@ -41,6 +42,7 @@ _RUNNING = {
     **dict.fromkeys(RELATIVE_MEASURES, "real"),
     **_SCORES,
 }
+_WORKED_OUT = ("visible", "reader", "traits")
 _WHOLE = Shape(**_FIXED, **_RUNNING)
 _RESCORED = Shape(id="uuid", **_SCORES)
 MOVES = Shape(source="bigint", target="bigint")
@@ -51,10 +53,25 @@ def upsert(connection: Connection, columns: Columns) -> int:
     statement = sql.rolled_up(
         "upsert_views",
         batch=_WHOLE.sql,
-        as_given=", ".join(name for name in _WHOLE.types if name not in ("reader", "traits")),
+        as_given=", ".join(name for name in _WHOLE.types if name not in _WORKED_OUT),
         running_totals=", ".join([*_RUNNING, "generation"]),
     )
     return connection.execute(statement, _WHOLE.parameters(columns)).scalar_one()
+
+
+def close_silent(engine: Engine, cutoff: datetime) -> None:
+    """Roll up the views last seen before the cutoff. Queries are right without this, but slower."""
+    statement = sql.rolled_up("close_views")
+    with engine.begin() as connection:
+        database.hold_scoring_rules(connection)
+        connection.execute(statement, {"cutoff": cutoff})
+    # With batches held back, none can slip another such view in behind the mark.
+    with contextlib.suppress(exc.OperationalError), engine.begin() as connection:
+        connection.execute(text("SET LOCAL lock_timeout = '250ms'"))
+        database.pause_scoring(connection)
+        connection.execute(statement, {"cutoff": cutoff})
+        later = func.greatest(installation.c.closed_before, cutoff)
+        connection.execute(update(installation).values(closed_before=later))
 
 
 def count_stale(connection: Connection, live_version: int) -> int:

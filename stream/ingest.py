@@ -15,7 +15,7 @@ from sqlalchemy import Connection, Engine, exc
 
 from ..collector import records, urls
 from ..collector.records import Observation
-from ..store import allowances, articles, database, set_aside, sites
+from ..store import allowances, articles, database, set_aside, sites, views
 from ..store.batches import Columns
 from ..store.errors import DwellError
 from .batch import BatchStep
@@ -28,6 +28,7 @@ OTHER_PATH = "/(other)"
 _MAX_KNOWN = 50_000
 # After this, what another process has written over an article is put right.
 _KNOWN_SECONDS = 300
+_CLOSE_EVERY_SECONDS = 10
 _description = attrgetter("url", *articles.FROM_PAGES)
 
 # Failures that one observation's own content causes. Any other is the database's, and passes.
@@ -60,6 +61,7 @@ class Ingest:
         self._known: dict[str, _Article] = {}
         self._labels = Labels(engine)
         self._known_until = 0.0
+        self._close_at = clock() + _CLOSE_EVERY_SECONDS
 
     def write_records(self, raw_records: Iterable[bytes]) -> None:
         observations: list[Observation] = []
@@ -101,8 +103,16 @@ class Ingest:
     def _write_all(self, observations: Sequence[Observation]) -> None:
         if observations:
             self._batch_step.write(self._columns(_one_a_view(observations)))
+            self._close_silent_views(observations[-1].seen_at)
         else:
             self._engine.connect().close()
+
+    def _close_silent_views(self, heard_at: float) -> None:
+        """By the beacons' own time, which is behind the clock's while a worker catches up."""
+        if self._clock() > self._close_at:
+            self._close_at = self._clock() + _CLOSE_EVERY_SECONDS
+            now = datetime.fromtimestamp(min(heard_at, time.time()), UTC)
+            views.close_silent(self._engine, now - 2 * views.OPEN_FOR)
 
     def _columns(self, observations: list[Observation]) -> Columns:
         by_field = zip(*map(msgspec.structs.astuple, observations), strict=True)

@@ -58,6 +58,10 @@ def _add_columns() -> None:
     )
     authors = sa.Column("authors", sa.ARRAY(sa.Text()), sa.Computed(each_author, persisted=True))
     op.add_column("articles", authors)
+    epoch = sa.text("'1970-01-01 00:00:00+00'::timestamptz")
+    op.add_column(
+        "installation", sa.Column("closed_before", _TIME, server_default=epoch, nullable=False)
+    )
     op.add_column("sites", sa.Column("pruned_before", _TIME))
     op.add_column(
         "sites",

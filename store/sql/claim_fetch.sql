@@ -25,6 +25,12 @@ FROM chosen
 WHERE articles.id = chosen.id
 RETURNING articles.id, articles.url, chosen.fetch_origin AS origin, (
     SELECT coalesce(sum(gated) = 0 AND 2 * sum(bodiless) <= sum(views), true)
-    FROM rollups
-    WHERE article_id = articles.id AND tier = :article_days
+    FROM (
+        SELECT views, gated, bodiless FROM rollups
+        WHERE article_id = articles.id AND tier = :article_days
+        UNION ALL
+        SELECT 1, gated::int, (length IS NOT DISTINCT FROM 0)::int FROM views
+        WHERE visible AND seen_at >= (SELECT closed_before FROM installation)
+            AND article_id = articles.id
+    ) AS so_far
 ) AS open_article

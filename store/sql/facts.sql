@@ -1,5 +1,6 @@
 -- What each view in `signed` adds to the counters, or takes off them if its sign is -1.
-SELECT site_id, credit.article_id, started_at AS starts_at, pruned, device, source, traits,
+SELECT site_id, credit.article_id, started_at AS starts_at, seen_at, visible, pruned,
+    device, source, traits,
     {referring_host} AS referrer,
     own AS views,
     own * (mode_model IS NOT NULL)::int AS scored,

@@ -7,8 +7,9 @@ SELECT {key} AS key, json_build_array(
 FROM (
     SELECT article_id, dwell, engaged, length, viewport, seen_at, device, source, traits,
         {referring_host} AS referrer
-    FROM ({open_views}) AS views
-    WHERE mode_model IS NOT NULL AND started_at >= :since AND started_at < :until
+    FROM ({visible_views}) AS views
+    WHERE seen_at > :open_after AND mode_model IS NOT NULL
+        AND started_at >= :since AND started_at < :until
 ) AS facts
 WHERE {conditions}
 GROUP BY 1

@@ -2,7 +2,7 @@
 -- The difference can be added while ingest goes on, since both sides are read at one moment.
 WITH signed AS (
     SELECT 1 AS sign, false AS pruned, * FROM views
-    WHERE site_id = :site AND started_at >= :since AND started_at < :until
+    WHERE site_id = :site AND started_at >= :since AND started_at < :until AND NOT visible
 ),
 {tiers},
 deltas AS (

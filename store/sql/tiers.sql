@@ -6,7 +6,7 @@ finest AS MATERIALIZED (
         {counters}
     FROM ({facts}) AS facts
         JOIN sites ON sites.id = site_id,
-        date_bin('15 minutes', starts_at, 'epoch') AS quarter
+        LATERAL (SELECT date_bin('15 minutes', starts_at, 'epoch') AS quarter) AS binned
 ),
 tiers AS (
     SELECT site_id, 7 - GROUPING(day, segment, article_id) AS tier,

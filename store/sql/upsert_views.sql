@@ -1,7 +1,8 @@
 -- The highest seq wins, except that the start is the earliest that any beacon implies. Site,
 -- article, device, source and referrer stay as first stored.
-INSERT INTO views ({as_given}, reader, traits, from_article, generation)
+INSERT INTO views ({as_given}, visible, reader, traits, from_article, generation)
 SELECT {as_given},
+    visible AND seen_at >= (SELECT closed_before FROM installation),
     CASE WHEN forgotten.at IS NULL THEN batch.reader END,
     CASE WHEN forgotten.at IS NULL THEN batch.traits END,
     CASE WHEN starts_with(referrer, 'https://') THEN

@@ -24,7 +24,9 @@ def count(engine, table="views"):
 def assert_rollups_equal_rows(engine):
     zones = {site.id: ZoneInfo(site.timezone) for site in rows(engine, "SELECT * FROM sites")}
     expected = defaultdict(Counter)
-    for view in rows(engine):
+    late = "views WHERE visible AND seen_at < (SELECT closed_before FROM installation)"
+    assert count(engine, late) == 0
+    for view in rows(engine, "SELECT * FROM views WHERE NOT visible"):
         start = view.started_at
         quarter = start.replace(minute=start.minute // 15 * 15, second=0, microsecond=0)
         day = start.astimezone(zones[view.site_id]).date()

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dwell.store import views as stored_views
 from tests.support import stored
 from tests.support.newsroom import NOW, starting
 from tests.support.samples import URL
@@ -134,3 +135,21 @@ def test_this_morning_is_set_against_yesterday_morning_by_the_clock(newsroom):
         "2026-10-25T00:00:00+02:00",
         "2026-10-25T13:15:00+01:00",
     )
+
+
+def test_closing_silent_views_changes_no_answer_and_they_can_open_again(newsroom, views, engine):
+    def answers(after):
+        return [
+            newsroom.ask(name, after=after, since="all") for name in ("summary", "top", "series")
+        ]
+
+    before = answers(after=100)
+    stored_views.close_silent(engine, NOW + timedelta(seconds=10))
+    assert stored.count(engine, "views WHERE visible") == 0
+    assert answers(after=100) == before
+
+    first, second = stored.rows(engine)[:2]
+    newsroom.sees({"view": first.id, "seq": 2, "visible": True})  # late, from a slow partition
+    newsroom.sees({"view": second.id, "seq": 2, "visible": True, "seen_at": NOW.timestamp() + 99})
+    assert [answers(after=100)[0][key] for key in ("views", "reading_now")] == [len(views), 1]
+    stored.assert_rollups_equal_rows(engine)

@@ -38,7 +38,7 @@ def series(
     """A range with an open end stops where the views do."""
     selection = ask.select(question, url)
     given, zone = selection.period, ask.site.timezone
-    extent = given if given.since and given.until else ask.extent(selection)
+    extent = given if given.since and given.until else ask.extent(selection.articles)
     since, until = given.since or extent.since, given.until or extent.until
     if not (since and until and since < until):
         return ask.scope(given) | {"interval": interval or "day", "points": []}
