@@ -1,13 +1,18 @@
 """`modes`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..store.errors import NotFoundError
+from ..store.errors import DwellError
 from . import options, terminal
 from .terminal import counted
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+    from ..training import mode_fits
 
 app = typer.Typer(help="The model that gives each view its reading mode.", no_args_is_help=True)
 
@@ -18,30 +23,32 @@ def show(
     json: options.Json = False,
 ) -> None:
     """Show the live model's modes. With --json, in the form that `modes import` takes."""
-    from ..models import measures, mixture_files, modes
+    from ..models import measures, mixture_files
+    from ..stream import rescoring
+    from . import mode_reports, wiring
+
+    with wiring.open_database() as engine, engine.begin() as connection:
+        stored = rescoring.stored(connection, version)
+    if json:
+        about = {"version": stored.version, "origin": stored.origin}
+        return terminal.print_json(about | stored.parameters)
+    print(terminal.inert(f"Mode model {stored.version} ({stored.origin}). A typical view of each:"))
+    mode_reports.print_typical_views(mixture_files.from_json(stored.parameters))
+    return print(f"A bounce is under {measures.BOUNCE_SECONDS} s of dwell, or no engaged time.")
+
+
+@app.command("list")
+def list_() -> None:
+    """List the models that have been live, the present one first."""
     from ..store import mixtures
     from ..stream import scoring
     from . import tables, wiring
 
     with wiring.open_database() as engine, engine.begin() as connection:
-        live = scoring.live(connection).version
-        stored = mixtures.get(connection, version or live)
-    if not stored:
-        raise NotFoundError(f"There is no mode model {version}. Choose one from 1 to {live}.")
-    if json:
-        about = {"version": stored.version, "origin": stored.origin}
-        return terminal.print_json(about | stored.parameters)
-    mixture = mixture_files.from_json(stored.parameters)
-    print(terminal.inert(f"Mode model {stored.version} ({stored.origin}). A typical view of each:"))
-    header = ["mode", "share", "depth", "dwell", "engaged", "rel. depth", "px/min", "norm. engaged"]
-    formats = ["{:,.0f} px", "{:.0f} s", "{:.0f} s", "{:.0%}", "{:,.0f}", "{:.0f} s"]
-    typical = measures.from_features(mixture.means)
-    rows = [
-        [mode, f"{weight:.0%}", *map(str.format, formats, values)]
-        for mode, weight, values in zip(modes.COMPONENTS, mixture.weights, typical, strict=True)
-    ]
-    tables.show(tables.plain(header, rows))
-    return print(f"A bounce is under {measures.BOUNCE_SECONDS} s of dwell, or no engaged time.")
+        scoring.live(connection)
+        found = mixtures.listing(connection)
+    rows = ([row.origin, row.version, f"{row.created_at:%Y-%m-%d %H:%M %Z}"] for row in found)
+    tables.show(tables.plain(["origin", "version", "live from"], rows))
 
 
 @app.command()
@@ -75,9 +82,106 @@ def import_(
     from . import wiring
 
     mixture = mixture_files.read(file)
-    with wiring.open_database() as engine, terminal.stages() as progress:
-        version = rescoring.make_live(engine, mixture, file.name)
-        total, done = rescoring.remaining(engine), 0
+    with wiring.open_database() as engine:
+        rescoring.make_live(engine, mixture, file.name)
+        print(_rescore(engine))
+
+
+@app.command()
+def fit(
+    apply: Annotated[bool, typer.Option("--apply", help="Make it live, and re-score.")] = False,
+    select: Annotated[
+        bool, typer.Option("--select", help="Instead, compare 1 to 19 components by BIC.")
+    ] = False,
+    plot: Annotated[
+        Path, typer.Option(metavar="FILE", help="For --select: a .png, .svg or .pdf.")
+    ] = Path("modes-bic.png"),
+    views: Annotated[int, typer.Option(min=1, max=10**7, help="How many to fit on.")] = 63_000,
+    starts: Annotated[int, typer.Option(min=1, max=1000, help="Runs of EM for each fit.")] = 3,
+    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
+    site: Annotated[
+        str | None, typer.Option(metavar="HOST", help="Fit on this site's views alone.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Fit the modes to your own views, and show what would change."""
+    if select and apply:
+        raise DwellError("--select only compares models. Run it without --apply.")
+    if plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir():
+        raise DwellError(f"--plot is {plot}. Give a .png, .svg or .pdf in a folder that exists.")
+    from ..collector import urls
+    from ..store import sites
+    from ..training import mode_fits
+    from . import wiring
+
+    with wiring.open_database() as engine:
+        with engine.connect() as connection:
+            only = sites.find(connection, urls.host_of(site)) if site else None
+        request = mode_fits.Request(views, starts, seed, only)
+        if select:
+            _select(engine, request, plot, json)
+        else:
+            _fit(engine, request, apply, json)
+
+
+@app.command("apply")
+def apply_(
+    version: Annotated[
+        int | None, typer.Argument(min=1, max=10**9, help="See: dwellctl modes list")
+    ] = None,
+) -> None:
+    """Make an earlier model live again. With no version, finish re-scoring that was cut short."""
+    from ..stream import rescoring
+    from . import wiring
+
+    with wiring.open_database() as engine:
+        if version:
+            rescoring.restore(engine, version)
+        print(_rescore(engine))
+
+
+def _fit(engine: "Engine", request: "mode_fits.Request", apply: bool, json: bool) -> None:
+    from ..stream import rescoring
+    from ..training import mode_fits
+    from . import mode_reports
+
+    # Running it again should finish that fit, rather than make another on top of it.
+    if apply and rescoring.remaining(engine):
+        terminal.note("Finishing the re-scoring that was cut short. Nothing new is fitted.")
+        outcome = _rescore(engine)
+        return terminal.print_json({"resumed": True}) if json else print(outcome)
+    with terminal.stages() as progress:
+        mixture, report = mode_fits.fit(engine, request, progress)
+    if not json:
+        mode_reports.print_fit(mixture, report)
+    version, outcome = None, "Nothing has changed. Make it live with: dwellctl modes fit --apply"
+    if apply:
+        version = rescoring.make_live(engine, mixture, f"fitted on {report['views']:,} views")
+        outcome = _rescore(engine)
+    return terminal.print_json(report | {"version": version}) if json else print(outcome)
+
+
+def _select(engine: "Engine", request: "mode_fits.Request", plot: Path, json: bool) -> None:
+    from ..training import mode_fits
+    from . import mode_reports
+
+    with terminal.stages() as progress:
+        report = mode_fits.select(engine, request, progress)
+    if json:
+        terminal.print_json(report)
+    else:
+        mode_reports.print_bic(report)
+    mode_reports.plot_bic(report, plot)
+    terminal.note(f"Wrote the plot to {plot}")
+
+
+def _rescore(engine: "Engine") -> str:
+    from ..stream import rescoring
+
+    total, done = rescoring.remaining(engine), 0
+    with terminal.stages() as progress:
         for count in rescoring.rescore(engine):
             progress("Re-scoring", done := done + count, total)
-    print(f"Mode model {version} is live. Re-scored {counted(done, 'view')}.")
+    with engine.begin() as connection:
+        version = rescoring.stored(connection).version
+    return f"Mode model {version} is live. Re-scored {counted(done, 'view')}."

@@ -1,5 +1,6 @@
 """Versions of the mode mixture. The highest is live, for every site."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
@@ -10,6 +11,12 @@ from .tables import mixtures
 
 def live_version(connection: Connection) -> int | None:
     return connection.scalar(select(func.max(mixtures.c.version)))
+
+
+def listing(connection: Connection) -> Sequence[Row]:
+    """Newest first."""
+    query = select(*mixtures.c["version", "origin", "created_at"])
+    return connection.execute(query.order_by(mixtures.c.version.desc())).all()
 
 
 def get(connection: Connection, version: int) -> Row | None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine, Row
 
 from ..models import mixture_files
 from ..models.modes import Mixture
 from ..store import database, mixtures, views
+from ..store.errors import NotFoundError
 from . import scoring
 
 STEP = 5_000
@@ -23,6 +24,22 @@ def make_live(engine: Engine, mixture: Mixture, origin: str) -> int:
             return current.version
         mixtures.add(connection, current.version + 1, origin, parameters)
         return current.version + 1
+
+
+def restore(engine: Engine, version: int) -> int:
+    """Make an earlier version's mixture live again, and return its new version."""
+    with engine.begin() as connection:
+        earlier = stored(connection, version)
+    mixture = mixture_files.from_json(earlier.parameters)
+    return make_live(engine, mixture, f"{earlier.origin}, as version {version}")
+
+
+def stored(connection: Connection, version: int | None = None) -> Row:
+    """That version, or else the live one."""
+    live = scoring.live(connection).version
+    if found := mixtures.get(connection, version or live):
+        return found
+    raise NotFoundError(f"There is no mode model {version}. Choose one from 1 to {live}.")
 
 
 def remaining(engine: Engine) -> int:

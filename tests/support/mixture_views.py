@@ -3,6 +3,7 @@
 import numpy as np
 
 from dwell.models.measures import Measures, from_features
+from tests.support.samples import READ
 
 
 def simulate(mixture, count, seed=0):
@@ -19,3 +20,9 @@ def simulate(mixture, count, seed=0):
     )
     plausible &= (length > 100) & (length < 100_000) & (viewport > 200) & (viewport < 2500)
     return Measures.of(*(v[plausible][:count] for v in (dwell, engaged, depth, viewport, length)))
+
+
+def rows(views):
+    """Each view's five measures, as a file or a beacon has them."""
+    for values in zip(*(getattr(views, name).tolist() for name in READ), strict=True):
+        yield {name: type(READ[name])(value) for name, value in zip(READ, values, strict=True)}
