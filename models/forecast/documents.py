@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..errors import ModelError
+from ..measures import Floats
 from ..san.text import words
 
 Integers = NDArray[np.intp]
@@ -96,3 +97,8 @@ def language(texts: Sequence[str]) -> str:
 
     sample = texts[:: 1 + len(texts) // 50]
     return Counter(py3langid.classify(text[:2000])[0] for text in sample).most_common(1)[0][0]
+
+
+def relative_depths(lengths: ArrayLike) -> Floats:
+    """The share of the words that lie behind the end of each paragraph."""
+    return np.cumsum(lengths) / np.sum(lengths)

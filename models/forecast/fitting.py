@@ -28,13 +28,22 @@ class Articles:
     shares: Floats  # (articles, modes)
     background: Sequence[str] = ()  # texts with too few views, which still teach words and topics
 
+    def __post_init__(self) -> None:
+        if len(self.texts) < MIN_ARTICLES:
+            raise ModelError(
+                f"A forecast takes {MIN_ARTICLES} articles with text and over {MIN_VIEWS - 1} "
+                f"settled, scored views each, and there are {len(self.texts)}. Wait for more "
+                "views, or supply text with: dwellctl import articles"
+            )
+
 
 def fit(
     articles: Articles, topics: int | None = None, progress: Progress = silent
 ) -> tuple[Model, Report]:
     """The set of pre-publication features that validates best, fitted on all the articles."""
     # 1. Read the texts.
-    corpus, shares = _read(articles, topics, progress), articles.shares
+    corpus = features.read(articles.texts, articles.background, topics, progress)
+    shares = articles.shares
     # 2. Try every set that a draft could supply.
     tried = validation.run(corpus.groups, corpus.bags, shares, feature_sets.SERVABLE, progress)
     served = tried.best()
@@ -67,22 +76,12 @@ def evaluate(
     progress: Progress = silent,
 ) -> Report:
     """`screens` is each article's height. It and the other groups are NaN where unknown."""
-    corpus = _read(articles, topics, progress)
+    corpus = features.read(articles.texts, articles.background, topics, progress)
     length = corpus.groups["length"]
     baseline = np.column_stack([length, np.log(screens / length[:, 0])])
     groups = {**corpus.groups, "baseline": baseline, **after_publication}
     tried = validation.run(groups, corpus.bags, articles.shares, feature_sets.TABLE_3, progress)
     return _report(corpus, tried)
-
-
-def _read(articles: Articles, topics: int | None, progress: Progress) -> features.Corpus:
-    if len(articles.texts) < MIN_ARTICLES:
-        raise ModelError(
-            f"A forecast takes {MIN_ARTICLES} articles with text and over {MIN_VIEWS - 1} scored "
-            f"views each, and there are {len(articles.texts)}. Wait for more views, or supply "
-            "text with: dwellctl import articles"
-        )
-    return features.read(articles.texts, articles.background, topics, progress)
 
 
 def _report(corpus: features.Corpus, tried: validation.Validation) -> Report:
@@ -91,5 +90,5 @@ def _report(corpus: features.Corpus, tried: validation.Validation) -> Report:
         "language": corpus.language,
         "vocabulary": len(corpus.vocabulary),
         "topics": corpus.bags.lda.counts.shape[1],
-        "sets": [{"features": name} | tried.scores(mix) for name, mix in tried.by_set.items()],
+        "sets": tried.table(),
     }

@@ -10,7 +10,7 @@ from scipy.optimize import lsq_linear
 
 from ..measures import Floats
 from ..progress import Progress, silent, tracked
-from .documents import Document
+from .documents import Document, relative_depths
 from .embedding import Embedding, unit
 
 _OPENING = 3  # paragraphs whose own gain is a feature
@@ -51,7 +51,7 @@ def curve(embedding: Embedding, document: Document) -> Curve | None:
     """None for a text with no known word."""
     if not len(document.tokens):
         return None
-    depths = document.lengths.cumsum() / document.length
+    depths = relative_depths(document.lengths)
     measured = np.arange(len(depths))
     if len(measured) > _MAX_PREFIXES:
         spread = depths.searchsorted(np.linspace(0, 1, _MAX_PREFIXES - _OPENING))

@@ -38,7 +38,9 @@ def fit(groups: Sequence[Floats], shares: Floats) -> tuple[Regression, float]:
     scales = np.where(deviations > 1e-9, deviations, np.inf) * np.sqrt(widths)
     ridge = RidgeCV(_PENALTIES, alpha_per_target=True).fit(centred / scales, shares)
     slopes = (ridge.coef_ / scales).T
-    return Regression(seen, slopes, shares.mean(axis=0)), -float(np.asarray(ridge.best_score_).sum())
+    return Regression(seen, slopes, shares.mean(axis=0)), -float(
+        np.asarray(ridge.best_score_).sum()
+    )
 
 
 def _centred(features: Floats, seen: Floats) -> Floats:

@@ -34,6 +34,9 @@ class Validation:
     def best(self) -> str:
         return min(self.by_set, key=lambda name: self._errors(self.by_set[name]).sum())
 
+    def table(self) -> list[dict[str, Any]]:
+        return [{"features": name} | self.scores(mixes) for name, mixes in self.by_set.items()]
+
     def scores(self, predicted: Floats) -> dict[str, Any]:
         """`skill` is the share of the average's squared error that is gone."""
         errors, to_beat = self._errors(predicted), self._errors(self.average)

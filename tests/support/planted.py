@@ -13,7 +13,7 @@ from dwell.models.forecast.fitting import Articles
 SUBJECTS = 6
 # In the order of MODES: the usual odds, and how far one standard deviation of a cause moves them.
 _USUAL = np.log([0.3, 0.02, 0.17, 0.15, 0.2, 0.16])
-_EFFECTS = {
+EFFECTS = {
     "length": np.array([0, 0, -0.4, 0, 0, 0.6]),
     "topic": np.array([-0.6, 0, 0, 0.4, 0, 0]),
     "gain": np.array([0, 0, 0.3, 0, -0.6, 0]),
@@ -25,7 +25,7 @@ _GLUE = ["the", "of", "and", "that", "was", "with", "which", "for"]
 class Site:
     """Each article covers three subjects, one after another or all at once."""
 
-    def __init__(self, articles, effects=tuple(_EFFECTS), words=200, vocabulary=360, seed=0):
+    def __init__(self, articles, effects=tuple(EFFECTS), words=200, vocabulary=360, seed=0):
         self._chance = chance = np.random.default_rng(seed)
         # Past the list's end, words are compounds.
         pairs = map("".join, itertools.product(_PLAIN[::9], repeat=2))
@@ -44,7 +44,7 @@ class Site:
         self.texts = list(map(self.write, lengths, subjects, causes["gain"] > 0))
         logits = _USUAL + chance.normal(0, 0.15, (articles, len(_USUAL)))
         for name in effects:
-            logits += np.outer(causes[name], _EFFECTS[name])
+            logits += np.outer(causes[name], EFFECTS[name])
         self.shares = softmax(logits, axis=1)
 
     def write(self, length, subjects, all_at_once):

@@ -114,7 +114,7 @@ def test_a_stored_model_forecasts_the_same_and_an_unknown_format_is_refused(site
 
 def test_too_few_articles_are_refused(site):
     with pytest.raises(ModelError, match=r"takes 50 articles.*there are 49"):
-        fitting.fit(site.articles(49))
+        site.articles(49)
 
 
 def test_a_site_where_everyone_bounces_has_nothing_to_forecast(site):
