@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from ..measures import Floats
-from ..progress import Progress, silent, tracked
+from ..progress import Progress, in_threads, silent
 from .documents import Document, relative_depths
 from .embedding import Embedding, unit
 
@@ -71,13 +71,17 @@ def learn(
     draft is always new to it, so each curve here comes from an embedding trained on other texts.
     """
     frequencies = np.bincount(np.concatenate([document.tokens for document in documents]))
-    embeddings = [Embedding(frequencies) for _ in range(_PARTS)]
-    for part in tracked(progress, "Learning Doc2Vec", range(_PARTS)):
-        embeddings[part].train(
-            [d.tokens for row, d in enumerate(documents) if row % _PARTS != part]
-        )
-    rows = tracked(progress, "Measuring information gain", range(wanted))
-    return embeddings[0], [curve(embeddings[row % _PARTS], documents[row]) for row in rows]
+
+    def without(part: int) -> Embedding:
+        embedding = Embedding(frequencies)
+        embedding.train([d.tokens for row, d in enumerate(documents) if row % _PARTS != part])
+        return embedding
+
+    def unseen(row: int) -> Curve | None:
+        return curve(embeddings[row % _PARTS], documents[row])
+
+    embeddings = in_threads(progress, "Learning Doc2Vec", without, range(_PARTS))
+    return embeddings[0], in_threads(progress, "Measuring information gain", unseen, range(wanted))
 
 
 def features(found: Curve | None) -> Floats:

@@ -9,7 +9,7 @@ from sklearn.model_selection import KFold
 
 from ..measures import Floats
 from ..modes import MODES
-from ..progress import Progress, silent, tracked
+from ..progress import Progress, in_threads, silent, tracked
 from . import feature_sets, regression
 from .documents import Integers
 from .features import Bags
@@ -66,14 +66,17 @@ def run(
 ) -> Validation:
     """Validate each named set whose groups there are. TUNE's is made afresh for each fold."""
     sets = feature_sets.possible(names, {*groups, "tune"})
-    needs_tune = any("tune" in members for members in sets.values())
     splits = list(KFold(FOLDS, shuffle=True, random_state=0).split(shares))
+    tuned = in_threads(
+        progress,
+        "Learning TUNE for each fold",
+        lambda training: bags.tune_features(training, shares[training])[1],
+        [training for training, _ in splits],
+    )
     by_set = {name: np.empty_like(shares) for name in sets}
     average, chosen = np.empty_like(shares), np.empty_like(shares)
-    for training, held_out in tracked(progress, "Cross-validating", splits):
-        known = shares[training]
-        if needs_tune:
-            groups = {**groups, "tune": bags.tune_features(training, known)[1]}
+    for fold, (training, held_out) in enumerate(tracked(progress, "Cross-validating", splits)):
+        groups, known = {**groups, "tune": tuned[fold]}, shares[training]
         errors: dict[str, float] = {}
         for name, members in sets.items():
             fitted, errors[name] = regression.fit([groups[g][training] for g in members], known)
