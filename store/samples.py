@@ -29,5 +29,5 @@ def balanced(connection: Connection, size: int, seed: int, site_id: int | None) 
 
 def every(connection: Connection) -> Iterator[Sequence[Row]]:
     """The measures of them all, a batch at a time."""
-    query = select(views.c[MEASURES]).where(_STAYED).execution_options(yield_per=_BATCH)
+    query = select(*views.c[MEASURES]).where(_STAYED).execution_options(yield_per=_BATCH)
     return connection.execute(query).partitions()
