@@ -6,14 +6,13 @@ current model, is held near it by views drawn from it, and stops once it gains l
 """
 
 import warnings
-from collections.abc import Iterator
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from .errors import ModelError
-from .measures import FEATURES, Floats, from_features
+from .measures import BOUNCE_SECONDS, FEATURES, Floats, from_features, to_features
 from .modes import COMPONENTS, Mixture
 from .progress import Progress, silent, tracked
 
@@ -21,12 +20,11 @@ MIN_VIEWS = 2_000
 COMPONENT_COUNTS = range(1, 20)
 COVARIANCE_TYPES = ("full", "tied", "diag", "spherical")
 
-_ANCHORS_A_MODE = 100
+_ANCHORS_A_MODE = (100, 400, 1_600)  # starts take turns, in case a light hold is too light
 _TOLERANCE = 0.01  # log-likelihood a view
 _JITTER = 0.25  # how far a further start's means lie from the current ones, in standard deviations
 _MAX_DRIFT = 3  # doublings of any typical measure
-_MIN_KEPT = 0.5  # of the views that the current model gives a mode
-_ENOUGH_TO_JUDGE = 30  # such views
+_ENOUGH_TO_JUDGE = 30  # views of a mode, to see where they go
 
 
 def fit(
@@ -38,10 +36,10 @@ def fit(
     """
     _require_enough(features)
     chance = np.random.default_rng(seed)
-    anchored = np.concatenate([features, *_draw(current, _ANCHORS_A_MODE, chance)])
     fits = []
     for start in tracked(progress, "Fitting", range(starts)):
-        jitter = np.concatenate(list(_draw(current, 1, chance))) - current.means
+        anchors = _anchors(current, _ANCHORS_A_MODE[start % len(_ANCHORS_A_MODE)], chance)
+        jitter = _draw(current, 1, chance) - current.means
         estimator = GaussianMixture(
             len(COMPONENTS),
             tol=_TOLERANCE,
@@ -50,7 +48,7 @@ def fit(
             means_init=current.means + (_JITTER * jitter if start else 0),
             precisions_init=np.linalg.inv(current.covariances),
         )
-        fits.append(_run(estimator, anchored))
+        fits.append(_run(estimator, np.concatenate([features, anchors])))
     fits.sort(key=lambda estimator: -estimator.score(features))
     mixtures = [_as_mixture(estimator, features) for estimator in fits]
     mismatches = [_mismatch(mixture, current, features) for mixture in mixtures]
@@ -85,9 +83,23 @@ def _require_enough(features: Floats) -> None:
         )
 
 
-def _draw(mixture: Mixture, count: int, chance: np.random.Generator) -> Iterator[Floats]:
-    for mean, covariance in zip(mixture.means, mixture.covariances, strict=True):
-        yield chance.multivariate_normal(mean, covariance, count, method="cholesky")
+def _draw(mixture: Mixture, count: int, chance: np.random.Generator) -> Floats:
+    """So many from each component in turn."""
+    parts = zip(mixture.means, mixture.covariances, strict=True)
+    return np.concatenate([chance.multivariate_normal(*p, count, method="cholesky") for p in parts])
+
+
+def _anchors(mixture: Mixture, count: int, chance: np.random.Generator) -> Floats:
+    """Drawn views whose speed is their depth over their dwell, as a real one's is.
+
+    Otherwise a component could tell them from real views, and fit them alone.
+    """
+    depth, dwell, engaged, relative_depth, _, normalized = (
+        from_features(_draw(mixture, count, chance)).clip(min=0).T
+    )
+    dwell = dwell.clip(min=BOUNCE_SECONDS)
+    values = depth, dwell, engaged, relative_depth, 60 * depth / dwell, normalized
+    return to_features(np.column_stack(values))
 
 
 def _run(estimator: GaussianMixture, features: Floats) -> GaussianMixture:
@@ -113,7 +125,7 @@ def _mismatch(fitted: Mixture, current: Mixture, features: Floats) -> str | None
         return f"the typical {measure} of {COMPONENTS[mode]} would go from {was:,.1f} to {now:,.1f}"
     before, after = (m.responsibilities(features).argmax(axis=1) for m in (current, fitted))
     for mode, name in enumerate(COMPONENTS):
-        kept = after[before == mode] == mode
-        if len(kept) >= _ENOUGH_TO_JUDGE and kept.mean() < _MIN_KEPT:
-            return f"only {kept.mean():.0%} of {name} views would keep that name"
+        become = np.bincount(after[before == mode], minlength=len(COMPONENTS))
+        if become.sum() >= _ENOUGH_TO_JUDGE and become.argmax() != mode:
+            return f"more {name} views would become {COMPONENTS[become.argmax()]} than stay {name}"
     return None
