@@ -1,6 +1,7 @@
 """A text as the models read it: paragraphs of the words that the site often uses."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -86,7 +87,8 @@ class Vocabulary:
 
 def paragraphs(text: str) -> list[str]:
     """Those with a word in them. A text with no blank line has one a line, as Word pastes it."""
-    blocks = _BLANK_LINE.split(text.strip())
+    text = unicodedata.normalize("NFC", text.strip())
+    blocks = _BLANK_LINE.split(text)
     parts = blocks if len(blocks) > 1 else text.splitlines()
     return [" ".join(part.split()) for part in parts if words(part)]
 

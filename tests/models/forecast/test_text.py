@@ -38,6 +38,10 @@ def test_a_whole_page_gives_its_heading_and_its_article():
     assert markup.read(f"# Marées\n{PARAGRAPHS}", "markdown") == ("Marées", PARAGRAPHS)
 
 
+def test_accents_are_read_alike_however_they_are_composed():
+    assert markup.read("Mare\u0301es", "text") == (None, "Marées")
+
+
 def test_plain_text_keeps_what_looks_like_markup():
     assert markup.read("# 1 <b> is *bold*", "text") == (None, "# 1 <b> is *bold*")
 
