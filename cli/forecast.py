@@ -62,7 +62,7 @@ def draft(
     json: options.Json = False,
 ) -> None:
     """Forecast a draft's mix of modes, its dwell and its information gain."""
-    from ..training import drafts
+    from ..training import forecaster
     from . import forecast_reports, wiring
 
     format = format or _BY_EXTENSION.get(file.suffix.lower())
@@ -70,19 +70,19 @@ def draft(
         raise DwellError(f"{file} is not a .txt, .md or .html. Save it as one, or give --format.")
     text = _read(file)
     with wiring.open_site(site) as found:
-        answer = drafts.Service().draft(*found, text, title, format.value)
+        answer = forecaster.Service().draft(*found, text, title, format.value)
     (terminal.print_json if json else forecast_reports.print_forecast)(answer)
 
 
 @app.command()
 def article(url: str, site: options.Site = None, json: options.Json = False) -> None:
     """Show a published article's forecast beside how it was read."""
-    from ..training import drafts
+    from ..training import forecaster
     from ..web.answers import asking, forecasts
     from . import forecast_reports, wiring
 
     with wiring.open_site(site) as found, asking.about(*found) as ask:
-        answer = forecasts.article(ask, drafts.Service(), url)
+        answer = forecasts.article(ask, forecaster.Service(), url)
     (terminal.print_json if json else forecast_reports.print_forecast)(answer)
 
 

@@ -12,7 +12,9 @@ def save(connection: Connection, site_id: int, report: dict[str, Any], content: 
     values = {"report": report, "content": content, "created_at": func.clock_timestamp()}
     statement = insert(forecast_models).values(site_id=site_id, **values)
     replacement = {name: statement.excluded[name] for name in values}
-    connection.execute(statement.on_conflict_do_update(index_elements=["site_id"], set_=replacement))
+    connection.execute(
+        statement.on_conflict_do_update(index_elements=["site_id"], set_=replacement)
+    )
 
 
 def latest(connection: Connection, site_id: int) -> Row | None:

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from dwell.models.modes import MODES
 from dwell.store import outcomes
 from dwell.store.errors import DwellError
 from dwell.stream.ingest import Ingest
-from dwell.training import drafts, forecasts
+from dwell.training import forecaster, forecasts
 from tests.support import commands, planted, stored, tastes
 from tests.support.samples import observation
 
@@ -73,7 +74,7 @@ def test_a_draft_is_forecast_alike_over_http_and_in_the_cli(publish, forecast, h
 
 
 def test_a_refit_that_is_no_better_than_the_average_withdraws_the_mix(engine, site, publish):
-    service, simulated = drafts.Service(), publish(planted.Site(60, ["length"]), views=30)
+    service, simulated = forecaster.Service(), publish(planted.Site(60, ["length"]), views=30)
     forecasts.fit(engine, site)
     assert service.draft(engine, site, simulated.texts[0])["modes"]
 
@@ -86,6 +87,15 @@ def test_a_refit_that_is_no_better_than_the_average_withdraws_the_mix(engine, si
     assert "mode model has changed" in answer["cautions"][-1]
     assert answer["usual"]
     assert answer["quadratic"]["a"] <= 0
+
+
+def test_a_server_loads_a_model_before_anyone_asks(engine, site, publish):
+    service, simulated = forecaster.Service(), publish(planted.Site(50), views=11)
+    forecasts.fit(engine, site)
+    with pytest.raises(TimeoutError):
+        asyncio.run(asyncio.wait_for(service.keep_ready(engine), 0.1))
+    stored.rows(engine, "UPDATE forecast_models SET content = ''")
+    assert service.draft(engine, site, simulated.texts[0])["quadratic"]
 
 
 def test_evaluate_gives_table_3_even_when_the_views_are_gone(engine, publish, forecast):
@@ -139,7 +149,7 @@ def test_an_audience_is_shares_of_views_by_device_source_and_time(engine, site):
 
 
 def test_a_draft_has_the_dwell_models_estimate(engine, site, newsroom):
-    service, text = drafts.Service(), newsroom.articles[75].text
+    service, text = forecaster.Service(), newsroom.articles[75].text
     assert service.draft(engine, site, text)["dwell"] is None
     newsroom.retrain(epochs=1)
     short, long = (service.draft(engine, site, text * times)["dwell"] for times in (1, 3))
