@@ -5,7 +5,7 @@ import pickle
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +18,7 @@ from sqlalchemy import Engine
 
 from ..collector import sources, texts
 from ..models.measures import Measures
+from ..models.progress import Progress, silent
 from ..store import articles, readers, sites, views
 from ..store.errors import DwellError
 from ..store.sites import Site
@@ -48,7 +49,7 @@ def run(
     site: Site,
     paths: Sequence[Path],
     options: tables.Options,
-    progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
+    progress: Progress = silent,
     *,
     dry_run: bool = False,
 ) -> Outcome:

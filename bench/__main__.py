@@ -4,7 +4,7 @@ import importlib
 import resource
 import sys
 
-BENCHMARKS = ["ingest", "files", "san", "retrain", "faults"]
+BENCHMARKS = ["ingest", "files", "san", "retrain", "forecast", "faults"]
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"There is no benchmark {unknown.pop()}. Choose from: {', '.join(BENCHMARKS)}")

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from dwell.models.progress import silent
 from dwell.models.san import loop, network
 from dwell.models.san.effects import Effects
 from dwell.models.san.learner import Learner
@@ -49,7 +50,7 @@ def _rate(kind: type[network.Network], views: Views, device: torch.device, steps
     learner = Learner.new(kind())
     learner.make_room(views, {"words": 0.1, "readers": 0.1, "labels": 0.1})
     batcher = Model(Effects.blank(views), learner).batcher(views, device)
-    training = loop.Loop(learner, batcher, views, views.log_dwell - 4, 0, loop.quiet)
+    training = loop.Loop(learner, batcher, views, views.log_dwell - 4, 0, silent)
     training.epoch(np.arange(2 * loop.BATCH), "warming up")
     began = time.perf_counter()
     training.epoch(np.arange(steps * loop.BATCH), "")

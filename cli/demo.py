@@ -1,7 +1,9 @@
 """`demo`."""
 
 import contextlib
+import os
 import signal
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,10 +50,13 @@ def demo(port: options.Port = 0) -> None:
             "The history and every reader but you are simulated. Ctrl-C ends the demo.\n",
             flush=True,
         )
+        served = App(engine, collector, *EVERYTHING, news_site.router())
         process.run(
+            _train(home),
             traffic.run(listener.getsockname()[1]),
             _show_live(engine, site),
-            server.serve(App(engine, collector, *EVERYTHING, news_site.router()), listener),
+            served.forecasts.keep_ready(engine),
+            server.serve(served, listener),
         )
 
 
@@ -67,6 +72,27 @@ def _passing_home() -> Iterator[Path]:
             # An impatient second Ctrl-C must not leave Postgres behind.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             embedded.Server(Path(folder)).stop()
+
+
+async def _train(home: Path) -> None:
+    """Fit the forecast and the dwell model, in processes that leave the dashboard quick."""
+    import asyncio
+
+    settings = {name: value for name, value in os.environ.items() if not name.startswith("DWELL_")}
+    for command in "forecast fit", "retrain --epochs 2 --device cpu":
+        child = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-c", "from dwell.cli.main import run; run()", *command.split()),
+            env=settings | {"DWELL_HOME": str(home), "OMP_NUM_THREADS": "1"},
+            stdout=asyncio.subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        try:
+            await child.wait()
+        finally:
+            if child.returncode is None:
+                child.kill()
+                await child.wait()
+    await asyncio.Event().wait()
 
 
 async def _show_live(engine: "Engine", site: "Site") -> None:

@@ -14,7 +14,20 @@ import typer
 
 from ..models.errors import ModelError
 from ..store.errors import DwellError
-from . import access, care, db, demo, files, model, modes, queries, roles, terminal, training
+from . import (
+    access,
+    care,
+    db,
+    demo,
+    files,
+    forecast,
+    model,
+    modes,
+    queries,
+    roles,
+    terminal,
+    training,
+)
 
 app = typer.Typer(
     help="Self-hosted reading analytics: how people read, and how they will.",
@@ -33,6 +46,7 @@ app.add_typer(access.token_app, name="token")
 app.add_typer(files.import_app, name="import")
 app.add_typer(files.export_app, name="export")
 app.add_typer(modes.app, name="modes")
+app.add_typer(forecast.app, name="forecast")
 app.add_typer(model.app, name="model")
 app.add_typer(db.app, name="db")
 app.add_typer(db.set_aside_app, name="set-aside")

@@ -57,6 +57,7 @@ def score(
     output: options.Output,
     maps: options.Map = None,
     skip_bad_rows: options.SkipBadRows = False,
+    encoding: options.Encoding = "utf-8",
     decimal_comma: options.DecimalComma = None,
 ) -> None:
     """Write a file's rows as CSV with a column for each mode. Nothing is stored."""
@@ -64,7 +65,7 @@ def score(
     from ..stream import scoring
     from . import wiring
 
-    reading = options.for_files(maps, skip_bad_rows, None, decimal_comma)
+    reading = options.for_files(maps, skip_bad_rows, None, decimal_comma, encoding)
     with wiring.open_database() as engine, engine.begin() as connection:
         scorer = scoring.live(connection)
     count, reader = score_file.run(scorer.mixture, file, output, reading)

@@ -53,7 +53,7 @@ def for_files(
     skip_bad_rows: bool,
     day_first: bool | None,
     decimal_comma: bool | None,
-    encoding: str = "utf-8",
+    encoding: str,
 ) -> "tables.Options":
     from ..admin.files import tables
 

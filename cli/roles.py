@@ -84,7 +84,7 @@ def _serve(host: str, port: int, *, everything: bool, link: bool = False) -> Non
         served = App(engine, collector, *routers, broker=broker, public_url=settings.public_url())
         jobs = [server.serve(served, listener)]
         if everything:
-            jobs.append(fetcher.run(engine))
+            jobs += fetcher.run(engine), served.forecasts.keep_ready(engine)
         if broker and everything:
             from ..stream.worker import Worker
 

@@ -7,7 +7,6 @@ length. Both are fitted to the site's own articles, and each article is shrunk t
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from .measures import Floats
 
@@ -27,6 +26,8 @@ class Shares(NamedTuple):
 
 
 def shrink(reads: Floats, views: Floats, log_lengths: Floats) -> Shares:
+    from scipy import special  # which a collector never needs
+
     observed = reads / views
     design = np.column_stack([np.ones(len(views)), log_lengths - log_lengths.mean()])
     precision = np.diag([0.01, _FLAT_SLOPE])

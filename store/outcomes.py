@@ -27,7 +27,8 @@ def mixes(connection: Connection, site: Site, min_views: int, limit: int) -> lis
             func.count(views.c.mode_model).label("scored"),
             *(func.sum(cast(views.c[mode], Double)).label(mode) for mode in MODES),
         )
-        .where(views.c.site_id == site.id, views.c.seen_at >= func.now() - SETTLED_AFTER)
+        .where(views.c.site_id == site.id, ~views.c.visible)
+        .where(views.c.seen_at >= func.now() - SETTLED_AFTER)
         .group_by(views.c.article_id)
     )
     whole, less = held.subquery(), unsettled.subquery()

@@ -4,11 +4,11 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..models.progress import Progress
 from ..models.san.snapshot import Snapshot
 from ..store.errors import DwellError
 from .snapshots import Request
@@ -28,9 +28,7 @@ class Hardware:
 
         return f"{self._count()} × {loop.choose_device(self.device)}"
 
-    def train(
-        self, snapshot: Snapshot, request: Request, progress: Callable[[str, int, int], None]
-    ) -> "Model":
+    def train(self, snapshot: Snapshot, request: Request, progress: Progress) -> "Model":
         from ..models.san import loop, retraining
         from ..models.san.model import Model
 

@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections.abc import Callable
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Engine, Row
 
 from ..models.errors import ModelError
+from ..models.progress import Progress
 from ..store import database, jobs, sites
 from ..store.errors import DwellError
 from . import snapshots, versions
@@ -20,7 +20,6 @@ MAX_ATTEMPTS = 3
 _POLL_SECONDS = 0.25
 
 Outcome = dict[str, Any]
-Progress = Callable[[str, int, int], None]
 
 log = logging.getLogger(__name__)
 

@@ -10,14 +10,15 @@ from starlette.types import Receive, Scope, Send
 
 from ..collector import endpoint, snippet
 from ..collector.broker import Broker
-from ..training import serving
-from . import errors, live, monitoring, predictions, publishing, queries
+from ..training import forecaster, serving
+from . import drafts, errors, live, monitoring, predictions, publishing, queries
 from .answers import operations
 from .dashboard import assets, pages, sessions
 
 EVERYTHING = (
     queries.router,
     predictions.router,
+    drafts.router,
     publishing.router,
     pages.router,
     sessions.router,
@@ -47,6 +48,7 @@ class App:
         self._api.state.public_url = public_url
         self._api.state.stream = functools.partial(operations.stream, broker)
         self._api.state.predictions = serving.Service()
+        self._api.state.forecasts = self.forecasts = forecaster.Service(self._api.state.predictions)
         self._api.state.scrapers = set()
         self.checks: dict[str, monitoring.Check] = {}
         self._api.state.checks = self.checks

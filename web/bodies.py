@@ -18,14 +18,18 @@ async def read(request: Request, max_bytes: int) -> bytearray:
     return body
 
 
+async def decode(request: Request, kind: Any, max_bytes: int) -> Any:
+    try:
+        return msgspec.json.decode(await read(request, max_bytes), type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise HTTPException(400, f"The body is not as expected: {error}") from None
+
+
 def reader(kind: Any, max_bytes: int) -> Callable[..., Awaitable[Any]]:
-    decoder = msgspec.json.Decoder(kind)
+    """As a dependency of a route under a site."""
 
     async def read_json(request: Request, _site: access.Site) -> Any:
-        try:
-            return decoder.decode(await read(request, max_bytes))
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise HTTPException(400, f"The body is not as expected: {error}") from None
+        return await decode(request, kind, max_bytes)
 
     return read_json
 

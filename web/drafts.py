@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Request
 
 from ..models.forecast import markup
 from . import access, bodies
-from .answers import asking, forecasts
+from .answers import forecasts
 from .answers.asking import Answer
 
 # Room for the longest draft, with every character escaped.
@@ -36,7 +36,7 @@ def draft(
 
 
 @router.get("/forecast")
-def published(request: Request, engine: access.Database, site: access.Site, url: str) -> Answer:
+def published(request: Request, ask: access.Ask, url: str) -> Answer:
     """An article's forecast, made without its own engagement, beside how it was read."""
-    with asking.about(engine, site) as ask:
-        return forecasts.article(ask, request.app.state.forecasts, url)
+    with ask() as about:
+        return forecasts.article(about, request.app.state.forecasts, url)

@@ -1,5 +1,6 @@
 """A simulated fortnight, loaded as a publisher would load theirs: from files."""
 
+import itertools
 import json
 import math
 import random
@@ -12,29 +13,35 @@ from sqlalchemy import Engine
 from ...store import sites
 from .. import import_articles, import_views
 from ..files.tables import Options
-from . import audience, news_site, traffic
+from . import archive, audience, news_site, traffic
 
 SPAN = timedelta(days=14)
+_ARCHIVE_AGE = timedelta(days=50)
 
 
 def load(engine: Engine, folder: Path) -> sites.Site:
     with engine.begin() as connection:
         site = sites.add(connection, news_site.HOST, ["localhost"])
-    now, stories = datetime.now(UTC), news_site.stories()
+    now, chance, current = datetime.now(UTC), random.Random(0), news_site.stories()
+    older = archive.stories(current, chance)
     articles = (
-        {"url": story.path, "published_at": (now - SPAN).isoformat()} | vars(story)
+        {"url": story.path, "published_at": (now - age).isoformat()} | vars(story)
+        for stories, age in ((current, SPAN), (older, _ARCHIVE_AGE))
         for story in stories
     )
-    import_articles.run(engine, site, [_write(folder / "articles.jsonl", articles)], Options())
-    import_views.run(
-        engine, site, [_write(folder / "views.jsonl", _views(stories, now))], Options()
+    long_ago = (now - _ARCHIVE_AGE + SPAN * chance.random() for _ in range(40 * len(older)))
+    views = itertools.chain(
+        _views(older, long_ago, chance), _views(current, _starts(now, chance), chance)
     )
+    import_articles.run(engine, site, [_write(folder / "articles.jsonl", articles)], Options())
+    import_views.run(engine, site, [_write(folder / "views.jsonl", views)], Options())
     return site
 
 
-def _views(stories: list[news_site.Story], now: datetime) -> Iterator[dict]:
-    chance = random.Random(0)
-    for start in _starts(now, chance):
+def _views(
+    stories: list[news_site.Story], starts: Iterable[datetime], chance: random.Random
+) -> Iterator[dict]:
+    for start in starts:
         visit = audience.visit(stories, chance)
         yield vars(visit) | {
             "story": None,

@@ -6,10 +6,11 @@ import numpy as np
 import torch
 
 from ..errors import ModelError
-from . import loop, retraining, rivals, scores
+from ..progress import Progress, silent
+from . import retraining, rivals, scores
 from .effects import Effects
 from .learner import Learner
-from .loop import Loop, Progress, Schedule
+from .loop import Loop, Schedule
 from .model import Model
 from .snapshot import MIN_VIEWS, Snapshot
 from .views import Views
@@ -42,7 +43,7 @@ def table(
     names: Sequence[str],
     runs: Sequence[retraining.Settings],
     device: torch.device,
-    progress: Progress = loop.quiet,
+    progress: Progress = silent,
 ) -> dict[str, scores.Scores]:
     """Each model's mean scores over the runs, and their standard deviations as `…_sd`."""
     results = {}

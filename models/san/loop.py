@@ -10,19 +10,13 @@ from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
 from ..errors import ModelError
+from ..progress import Progress
 from .batches import Batcher
 from .learner import Learner
 from .network import Network
 from .views import Views
 
 BATCH = 1024
-
-# Called with the stage's name, the views done, and the views in all.
-Progress = Callable[[str, int, int], None]
-
-
-def quiet(stage: str, done: int, total: int) -> None:
-    pass
 
 
 def choose_device(name: str) -> torch.device:

@@ -11,10 +11,11 @@ import numpy as np
 import torch
 from torch import distributed
 
-from . import judging, loop, scores, word_vectors
+from ..progress import Progress, silent
+from . import judging, scores, word_vectors
 from .effects import Effects, drawn_in
 from .learner import Learner
-from .loop import Loop, Progress, Schedule
+from .loop import Loop, Schedule
 from .model import Audition, Model, text_term
 from .network import D, ServedSan
 from .snapshot import Snapshot
@@ -33,7 +34,7 @@ class Settings:
 
 
 def run(
-    snapshot: Snapshot, settings: Settings, device: torch.device, progress: Progress = loop.quiet
+    snapshot: Snapshot, settings: Settings, device: torch.device, progress: Progress = silent
 ) -> Model:
     """The model's `report` says, under `promote`, whether it should go live."""
     began = time.monotonic()

@@ -13,7 +13,7 @@ from tests.support.samples import URL, beacon
     [
         ("article https://absent.example/a", "dwellctl site add absent.example"),
         ("article https://news.example/absent", "dwellctl top"),
-        ("summary --since yesterday", "24h"),
+        ("summary --since lately", "24h"),
         ("top --sort best", "dwell_mean"),
         ("top --limit many", "--help"),
         ("site add news.example --timezone CET", "Europe/Berlin"),

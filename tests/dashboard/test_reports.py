@@ -14,6 +14,7 @@ PAGES = [
     f"/article?url={URL}/0",
     "/standouts",
     "/breakdown",
+    "/draft",
     "/status",
     "/models",
 ]

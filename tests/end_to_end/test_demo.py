@@ -2,12 +2,14 @@ import re
 import signal
 import subprocess
 import sys
+import time
 import zipfile
 from pathlib import Path
 
 import psutil
 import pytest
 
+from dwell.admin.demo import news_site
 from tests.support import stored
 from tests.support.processes import eventually
 
@@ -29,6 +31,16 @@ def test_the_demo_shows_my_reading_and_leaves_nothing_behind(dwellctl, browser, 
         demo.wait_for("You: The Slow Gazette.*no article body", seconds=10)
         page.click("text=Why buses come in threes")
         demo.wait_for("You: Why buses come in threes.*bounce", seconds=10)
+        dashboard.click("nav >> text=Draft")
+        dashboard.fill("textarea", news_site.stories()[0].text)
+
+        def forecast():
+            with dashboard.expect_response("**/draft*") as response:
+                dashboard.click("button >> text=Forecast")
+            return "Four readers in five" in response.value.text() or time.sleep(1)
+
+        eventually(forecast, 90)
+        assert dashboard.locator("#modes tbody tr").count() == 6
     week = dwellctl("summary", DWELL_HOME=str(home), DWELL_DATABASE_URL="")
     assert re.search(r"3\d,\d\d\d views", week)
 

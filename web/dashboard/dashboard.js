@@ -1,5 +1,8 @@
 // Pages come whole from the server. This keeps them fresh, and signs in and out.
 
+const UNREACHABLE = "dwell cannot be reached. Try again in a moment.";
+
+const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 const one = (selector) => document.querySelector(selector);
 const post = (path, body) => fetch(path, { method: "POST", body, headers: { "x-dwell": "1" } });
 
@@ -58,7 +61,7 @@ function follow(region) {
 async function refresh(region) {
   if (!document.hidden) {
     const response = await fetch(location.href).catch(() => null);
-    const page = response && new DOMParser().parseFromString(await response.text(), "text/html");
+    const page = response && parse(await response.text());
     const fresh = page?.querySelector("[data-refresh]");
     region.dataset.state = fresh ? "live" : "lost";
     if (fresh) redraw(region, fresh.innerHTML);
@@ -70,7 +73,7 @@ async function signIn(secret) {
   const response = await post("sign-in", secret).catch(() => null);
   if (!response?.ok) {
     const reason = await response?.json().then((answer) => answer.error, () => null);
-    one("#problem").textContent = reason ?? "dwell cannot be reached. Try again in a moment.";
+    one("#problem").textContent = reason ?? UNREACHABLE;
   } else if (location.pathname.endsWith("/sign-in")) location.replace("./");
   else location.reload();
 }
@@ -80,6 +83,23 @@ function signInFromLink() {
   if (!secret.startsWith("dwell_")) return;
   history.replaceState(null, "", location.pathname + location.search);
   signIn(secret);
+}
+
+async function forecast(fields) {
+  const result = one("#forecast");
+  loading(true);
+  const draft = JSON.stringify(Object.fromEntries(fields));
+  const response = await post(location.href, draft).catch(() => null);
+  const html = (await response?.text()) ?? "";
+  loading(false);
+  // Never a reload, which would lose the draft.
+  const reason =
+    response?.status === 401
+      ? "You were signed out. Sign in again in another tab."
+      : parse(html).querySelector("#reason")?.textContent;
+  one("#problem").textContent = response?.ok ? "" : (reason ?? UNREACHABLE);
+  result.innerHTML = response?.ok ? html : "";
+  if (response?.ok) result.focus();
 }
 
 const loading = (busy) => document.body.toggleAttribute("data-loading", busy);
@@ -99,6 +119,7 @@ addEventListener("submit", (event) => {
   event.preventDefault();
   const fields = new FormData(event.target);
   if (event.target.id === "sign-in") return signIn(fields.get("secret"));
+  if (event.target.id === "draft") return forecast(fields);
   // Without its empty fields, the URL is fit to share.
   loading(true);
   location.search = new URLSearchParams([...fields].filter(([, value]) => value));

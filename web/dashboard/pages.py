@@ -1,15 +1,16 @@
 """The pages. Each asks its questions in one snapshot, and hands the answers to a template."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Depends, Request, Response
 
 from ...store import choices
-from ..answers import lists, live, operations, standouts, totals
+from .. import bodies, drafts
+from ..answers import forecasts, lists, live, operations, standouts, totals
 from ..answers.asking import Answer, Asking
 from ..answers.questions import Page
-from . import drawing, places
+from . import drawing, places, sessions
 from .places import Place
 
 router = APIRouter(include_in_schema=False, route_class=drawing.PageRoute)
@@ -59,6 +60,7 @@ def article(place: Place, url: str) -> Response:
             devices=lists.breakdown(ask, "device", question, Page(limit=10), url),
             sources=lists.breakdown(ask, "source", question, Page(limit=10), url),
             drop_off=totals.drop_off(ask, url, question),
+            forecast=forecasts.article(ask, place.request.app.state.forecasts, url),
         )
 
 
@@ -74,6 +76,22 @@ def breakdown(place: Place, by: str = "section") -> Response:
     with place.ask() as ask:
         answer = lists.breakdown(ask, by, place.question, place.page, compare=_has_start(place))
         return _filtered("breakdown", place, ask, answer)
+
+
+@router.get("/draft")
+def draft(place: Place) -> Response:
+    return drawing.page("draft", place=place)
+
+
+async def _draft(request: Request, _place: Place) -> drafts.Draft:
+    return await bodies.decode(request, drafts.Draft, drafts.MAX_BYTES)
+
+
+@router.post("/draft", dependencies=[Depends(sessions.from_the_dashboard)])
+def draft_forecast(place: Place, given: Annotated[Any, Depends(_draft)]) -> Response:
+    service = place.request.app.state.forecasts
+    answer = service.draft(place.engine, place.site, given.text, given.title, given.format)
+    return drawing.page("draft_forecast", answer=answer)
 
 
 @router.get("/status")

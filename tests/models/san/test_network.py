@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from dwell.models.progress import silent
 from dwell.models.san import loop, network, retraining, rivals, scores, text
 from dwell.models.san.effects import Effects
 from dwell.models.san.learner import Learner
@@ -66,7 +67,7 @@ def test_a_prediction_does_not_depend_on_the_rest_of_its_batch(views, kind):
 def test_one_loop_trains_every_network(views, kind, device):
     learner, batcher = prepared(kind, views, device)
     targets = views.log_dwell - views.log_dwell.mean()
-    training = loop.Loop(learner, batcher, views, targets, 0, loop.quiet)
+    training = loop.Loop(learner, batcher, views, targets, 0, silent)
     before = np.square(training.predict(views) - targets).mean()
     for _ in range(12):
         training.epoch(np.arange(len(views)), "")
