@@ -15,7 +15,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 
-bench: .venv/installed-dev
+bench: .venv/installed-dev .venv/browser .venv/quix
 	$(BIN)/python -m bench $(ARGS)
 
 # Needs Node.js. The last line lets a test notice when the source has moved on.
@@ -40,6 +40,10 @@ clean:
 .venv/installed-dev: .venv/created pyproject.toml
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@ .venv/installed
+
+# Apart from the rest, since it needs older releases of libraries that dwell's tests use.
+.venv/quix: | .venv/created
+	$(BIN)/python -m pip install --quiet --target $@ 'quixstreams[postgresql]==3.28.*'
 
 .venv/browser: | .venv/installed-dev
 	sh scripts/install-browser.sh $(BIN)

@@ -4,7 +4,17 @@ import importlib
 import resource
 import sys
 
-BENCHMARKS = ["ingest", "files", "san", "retrain", "forecast", "faults"]
+BENCHMARKS = [
+    "ingest",
+    "history",
+    "snippet",
+    "san",
+    "retrain",
+    "promotion",
+    "forecast",
+    "soak",
+    "faults",
+]
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"There is no benchmark {unknown.pop()}. Choose from: {', '.join(BENCHMARKS)}")

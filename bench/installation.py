@@ -1,18 +1,22 @@
-"""A throwaway installation, and the CPU time that its processes spend."""
+"""A throwaway installation, and what its processes spend."""
 
 import contextlib
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
 
-from dwell.collector.broker import PARTITIONS, Broker
 from dwell.store import embedded
 from tests.support import mock_kafka
-from tests.support.processes import Dwellctl
+from tests.support.processes import Dwellctl, Running, eventually, free_port
 
 from . import traffic
+
+ROOT = Path(__file__).parents[1]
+# Enough that the mock, which keeps 5 MiB of each, holds a whole backlog.
+PARTITIONS = 64
 
 
 class Installation:
@@ -23,36 +27,59 @@ class Installation:
         self.dwellctl("site", "add", traffic.HOST)
         pid = int((self.server.data / "postmaster.pid").read_text().split()[0])
         self.postgres = psutil.Process(pid)
+        self.connection = self.server.connect()
+        self.connection.autocommit = True
 
-    def query(self, statement: str) -> list[tuple]:
-        with self.server.connect() as connection:
-            cursor = connection.execute(statement)
-            return cursor.fetchall() if cursor.description else []
+    def query(self, statement: str, *parameters: object) -> list[tuple]:
+        cursor = self.connection.execute(statement, parameters or None)
+        return cursor.fetchall() if cursor.description else []
+
+    def stand_in(self, peer: str) -> None:
+        """From now on, a module of bench.peers takes the place of dwellctl."""
+        self.dwellctl.program = [sys.executable, "-m", f"bench.peers.{peer}"]
+        paths = [ROOT, *[Path(sys.prefix, "quix")] * (peer == "quix")]
+        self.dwellctl.env["PYTHONPATH"] = ":".join(map(str, paths))
+
+    def listen(self, role: str = "collect") -> tuple[Running, int]:
+        port = free_port()
+        running = self.dwellctl.start(role, "--port", port)
+        process = psutil.Process(running.process.pid)
+        running.wait_for("Listening")
+        eventually(lambda: any(c.status == "LISTEN" for c in process.net_connections()))
+        return running, port
+
+    def cpu_seconds(self, **roles: Running) -> dict[str, float]:
+        """Of each role and of Postgres, less the connection that the benchmark itself uses."""
+        spent = {name: _cpu_seconds(psutil.Process(r.process.pid)) for name, r in roles.items()}
+        own = _cpu_seconds(psutil.Process(self.connection.info.backend_pid))
+        return spent | {"Postgres": _cpu_seconds(self.postgres) - own}
 
 
 @contextlib.contextmanager
-def fresh() -> Iterator[Installation]:
-    with tempfile.TemporaryDirectory(prefix="dwell-bench-") as folder:
+def fresh(*, kafka: bool = False) -> Iterator[Installation]:
+    """The broker is librdkafka's mock cluster, which lets a fetch wait as Kafka does."""
+    with contextlib.ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="dwell-bench-"))
         installation = Installation(Path(folder))
-        try:
-            yield installation
-        finally:
-            installation.dwellctl.close()
-            installation.server.stop()
+        stack.callback(installation.server.stop)
+        stack.callback(installation.connection.close)
+        if kafka:
+            mock = stack.enter_context(contextlib.closing(mock_kafka.MockKafka()))
+            installation.dwellctl.env |= mock.topic(PARTITIONS)[1]
+        stack.callback(installation.dwellctl.close)
+        yield installation
 
 
-@contextlib.contextmanager
-def broker() -> Iterator[dict[str, str]]:
-    """Settings for librdkafka's mock cluster, which lets a fetch wait as Kafka does."""
-    with contextlib.closing(mock_kafka.MockKafka()) as mock:
-        mock.tell(f"topic {Broker.topic} {PARTITIONS}")
-        yield {"DWELL_KAFKA": mock.address, "DWELL_KAFKA_API_VERSION": mock_kafka.API_VERSION}
-
-
-def cpu_seconds(root: psutil.Process) -> float:
+def _cpu_seconds(root: psutil.Process) -> float:
     """Of a process and all of its children, living or ended."""
     total = 0.0
     for process in root, *root.children(recursive=True):
         with contextlib.suppress(psutil.NoSuchProcess):
             total += sum(process.cpu_times()[:4])
     return total
+
+
+def bytes_a_view(dwell: Installation) -> str:
+    size = "pg_total_relation_size('{}') / count(*)".format
+    ((views, rollups),) = dwell.query(f"SELECT {size('views')}, {size('rollups')} FROM views")
+    return f"Bytes a view, with indexes: {views} in rows, {rollups} in rollups."

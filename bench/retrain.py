@@ -49,15 +49,19 @@ def run() -> None:
         measure("Incremental")
         dwellctl("model", "use", 1)
         measure("Full", "--full")
-        _predictions(dwell, np.random.default_rng(0))
+        print()
+        ours = _predictions(dwell, np.random.default_rng(0), "dwell")
+        dwell.stand_in("padded")
+        padded = _predictions(dwell, np.random.default_rng(0), "padded")
+        print(f"dwell is faster by {padded / ours:.1f}×.")
 
 
-def _predictions(dwell: installation.Installation, chance: np.random.Generator) -> None:
+def _predictions(dwell: installation.Installation, chance: np.random.Generator, name: str) -> float:
     headers = {"authorization": f"Bearer {dwell.dwellctl('token', 'create').strip()}"}
-    address = dwell.dwellctl.start("serve", "--port", 0).address
+    address = f"http://127.0.0.1:{dwell.listen('serve')[1]}"
     times = []
     with httpx.Client(base_url=address, headers=headers, trust_env=False, timeout=60) as http:
-        for reader in range(250):
+        for reader in range(150):
             urls = [tastes.url(number) for number in 5200 + chance.choice(600, 100, replace=False)]
             began = time.perf_counter()
             http.post(
@@ -65,4 +69,5 @@ def _predictions(dwell: installation.Installation, chance: np.random.Generator) 
             ).raise_for_status()
             times.append(1000 * (time.perf_counter() - began))
     cuts = statistics.quantiles(times[50:], n=20)
-    print(f"\nPOST /predict, 100 candidates: median {cuts[9]:.0f} ms, p95 {cuts[18]:.0f} ms.")
+    print(f"POST /predict, 100 candidates, {name}: median {cuts[9]:.0f} ms, p95 {cuts[18]:.0f} ms.")
+    return cuts[9]

@@ -41,6 +41,10 @@ def beacons(views: int, seed: int = 0, open_views: int = OPEN_VIEWS) -> Iterator
                 yield view | so_far | {"seq": seq, "visible": seq < BEACONS_A_VIEW}
 
 
+def story(number: int | str) -> str:
+    return f"https://{HOST}/2026/story-{number}"
+
+
 def request(beacon: dict) -> bytes:
     body = json.dumps(beacon, separators=(",", ":"))
     reader, agent = int(beacon["view"][-4:], 16), CHROME if beacon["viewport"] > 800 else _PHONE
@@ -59,8 +63,8 @@ def _view(chance: random.Random) -> dict:
     return (signed_in if chance.random() < 0.15 else {}) | {
         "v": 1,
         "view": str(uuid.UUID(int=time.time_ns() // 10**6 << 80 | chance.getrandbits(80))),
-        "url": f"https://{HOST}/2026/story-{article}",
-        "canonical": f"https://{HOST}/2026/story-{article}",
+        "url": story(article),
+        "canonical": story(article),
         "referrer": referrer.format(other),
         "title": f"Story number {article} has a headline of the usual length",
         "author": f"Desk {article % 40}",

@@ -1,6 +1,5 @@
 import contextlib
 import os
-import shutil
 import tempfile
 import uuid
 from pathlib import Path
@@ -8,12 +7,11 @@ from urllib.parse import quote
 
 import pytest
 from hypothesis import HealthCheck, settings
-from playwright.sync_api import sync_playwright
 
 from dwell.collector.broker import Broker
 from dwell.migrations import schema
 from dwell.store import database, embedded, sites, tokens
-from tests.support import mock_kafka, noida, samples, serving
+from tests.support import browsers, mock_kafka, noida, serving
 from tests.support.newsroom import Newsroom
 from tests.support.processes import Dwellctl
 
@@ -166,20 +164,8 @@ def stoppable_kafka(mock_broker):
 
 @pytest.fixture(scope="module")
 def browser():
-    installed = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(
-            executable_path=next(installed, None),
-            args=[
-                # Real pages name outside hosts. None of them resolves.
-                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
-                # Set here, as a context's is not used for a closing page's last beacon.
-                f"--user-agent={samples.CHROME}",
-            ],
-            ignore_default_args=["--disable-back-forward-cache"],
-        )
+    with browsers.chromium() as chromium:
         yield chromium
-        chromium.close()
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""The same pipeline, built the usual ways. They borrow dwell's rules, so as to store the same."""

@@ -1,0 +1,79 @@
+"""FastAPI, Quix Streams and its Postgres sink, scoring in batches."""
+
+import asyncio
+import os
+import sys
+from typing import Any
+
+import orjson
+from quixstreams import Application
+from quixstreams.sinks import SinkBatch
+from quixstreams.sinks.community.postgresql import PostgreSQLSink
+
+from . import rows
+
+TOPIC = os.environ["DWELL_KAFKA_TOPIC"]
+
+app = Application(
+    broker_address=os.environ["DWELL_KAFKA"],
+    consumer_group="quix",
+    auto_offset_reset="earliest",
+    auto_create_topics=False,
+    # Its default of 5 s would keep editors waiting, and measured no faster.
+    commit_interval=float(os.environ.get("QUIX_COMMIT_SECONDS", 1)),
+    producer_extra_config={"acks": "all", "linger.ms": 5},
+    consumer_extra_config={"session.timeout.ms": 3000, "heartbeat.interval.ms": 1000},
+)
+
+
+class ScoringSink(PostgreSQLSink):
+    def write(self, batch: SinkBatch) -> None:
+        rows.score([item.value for item in batch])
+        super().write(batch)
+
+
+def worker() -> None:
+    sink = ScoringSink(
+        host=f"{os.environ['DWELL_HOME']}/postgres",
+        port=5432,
+        dbname="postgres",
+        user="dwell",
+        password="",
+        table_name="peer_views",
+        primary_key_columns="id",
+        upsert_on_primary_key=True,
+        include_metadata=False,
+    )
+    assign = app._on_assign
+    app._on_assign = lambda *share: (print("Reading partitions", flush=True), assign(*share))
+    app.dataframe(app.topic(TOPIC, value_deserializer="json")).sink(sink)
+    app.run()
+
+
+def collect(port: int) -> None:
+    from . import collector
+
+    producer, polling = app.get_producer(), []
+
+    async def poll() -> None:
+        while True:
+            producer.poll(0)
+            await asyncio.sleep(0.002)
+
+    def produce(row: dict[str, Any]) -> asyncio.Future:
+        if not polling:
+            polling.append(asyncio.create_task(poll()))
+        delivered = asyncio.get_running_loop().create_future()
+
+        def on_delivery(error: Any, _message: Any) -> None:
+            delivered.set_exception(OSError(error)) if error else delivered.set_result(None)
+
+        # Keyed by view, which keeps its beacons in order: the sink lets the last one win.
+        producer.produce(TOPIC, orjson.dumps(row), row["id"], on_delivery=on_delivery)
+        return delivered
+
+    collector.serve(port, produce)
+
+
+if __name__ == "__main__":
+    worker() if sys.argv[1] == "worker" else collect(int(sys.argv[-1]))

@@ -1,0 +1,152 @@
+"""Routes and pages during ingest, beside the same figures aggregated from well-indexed rows."""
+
+import contextlib
+import itertools
+import multiprocessing
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import httpx
+
+from dwell.models.modes import MODES
+
+from . import load, traffic
+from .installation import Installation
+
+INGEST_RATE = 200  # fifty views a second, which is over ten times the month's average
+BUSIEST = traffic.story(0)
+
+_FIGURES = "count(*), avg(least(dwell, 1800)), avg(engaged), avg(depth), " + ", ".join(
+    f"avg({mode})" for mode in MODES
+)
+_MEDIANS = ", ".join(
+    f"percentile_cont(0.5) WITHIN GROUP (ORDER BY {n})" for n in ("dwell", "engaged")
+)
+_MONTH = "site_id = 1 AND started_at >= now() - interval '30 days'"
+_ARTICLE = f"article_id = (SELECT id FROM articles WHERE url = '{BUSIEST}')"
+
+
+def _by(key: str, where: str, joined: str = "") -> str:
+    return f"SELECT {key}, {_FIGURES} FROM views {joined} WHERE {where} GROUP BY 1 ORDER BY 2 DESC"
+
+
+def _whole(where: str) -> str:
+    return f"SELECT {_FIGURES}, {_MEDIANS} FROM views WHERE {where}"
+
+
+_API = f"/v1/sites/{traffic.HOST}"
+_DAYS = "date_trunc('day', started_at)"
+_DESCRIBED = "JOIN articles ON articles.id = article_id"
+# Each one's path, and the statements that give its main figures from rows.
+ASKED = {
+    "The busiest article": (f"{_API}/article?url={BUSIEST}", [_whole(_ARTICLE)]),
+    "The 30-day list": (f"{_API}/articles?since=30d", [_by("article_id", _MONTH)]),
+    "Page: now": (
+        "/",
+        [_by("article_id", "site_id = 1 AND started_at > now() - interval '3 hours'")],
+    ),
+    "Page: articles, 30 days": (
+        "/articles?range=month",
+        [_whole(_MONTH), _by(_DAYS, _MONTH), _by("article_id", _MONTH)],
+    ),
+    "Page: the same, on phones": (
+        "/articles?range=month&device=mobile",
+        [
+            _whole(phones := _MONTH + " AND device = 'mobile'"),
+            *(_by(key, phones) for key in (_DAYS, "article_id")),
+        ],
+    ),
+    "Page: the busiest article": (
+        f"/article?url={BUSIEST}",
+        [
+            _whole(_ARTICLE),
+            *(_by(k, _ARTICLE) for k in (_DAYS, "device", "source", "20 * depth / length")),
+        ],
+    ),
+    "Page: standouts, 30 days": ("/standouts?range=month", [_by("article_id", _MONTH)]),
+    "Page: sections, 30 days": (
+        "/breakdown?range=month",
+        [_by("section", "views." + _MONTH, _DESCRIBED)],
+    ),
+    "Page: sources, 30 days": ("/breakdown?range=month&by=source", [_by("source", _MONTH)]),
+    "Page: articles, today": ("/articles", []),
+    "Page: status": ("/status", []),
+    "Page: models": ("/models", []),
+}
+
+
+def compare(dwell: Installation) -> None:
+    token = dwell.dwellctl("token", "create").strip()
+    _, port = dwell.listen("serve")
+    session = {"cookie": f"dwell_session{port}={token}"}
+    with httpx.Client(
+        base_url=f"http://127.0.0.1:{port}", headers=session, trust_env=False, timeout=60
+    ) as http:
+        (theirs,), ours = (
+            dwell.query(_whole(_ARTICLE)),
+            http.get(ASKED["The busiest article"][0]).json(),
+        )
+        assert (ours["views"], round(ours["modes"]["read"], 5)) == (theirs[0], round(theirs[8], 5))
+        with _ingest(port):
+            timings = {
+                name: _milliseconds(lambda path=path: http.get(path).raise_for_status(), 9)
+                for name, (path, _) in ASKED.items()
+            }
+            # Only now, since dwell does without it.
+            dwell.query("CREATE INDEX CONCURRENTLY ON views (article_id, started_at)")
+            dwell.query("SET work_mem = '256MB'")
+            print("| Asked | ms | From rows, ms | Ratio |\n|---|---|---|---|")
+            for name, (_, statements) in ASKED.items():
+                plain = _milliseconds(lambda each=statements: [*map(dwell.query, each)], 1)
+                beside = f"{plain:,.0f} | {plain / timings[name]:.1f}×" if statements else " | "
+                print(f"| {name} | {timings[name]:.0f} | {beside} |", flush=True)
+            _watch(dwell, http)
+
+
+def _watch(dwell: Installation, http: httpx.Client) -> None:
+    """What open dashboards cost Postgres, and how soon they show a beacon."""
+    print()
+    for count in 0, 1, 100:
+        with (
+            contextlib.ExitStack() as stack,
+            httpx.Client(
+                base_url=http.base_url, headers=http.headers, trust_env=False, limits=httpx.Limits()
+            ) as many,
+        ):
+            for _ in range(count):
+                stack.enter_context(many.stream("GET", "/events"))
+            before = dwell.cpu_seconds()["Postgres"]
+            time.sleep(8)
+            spent = (dwell.cpu_seconds()["Postgres"] - before) / 8
+        print(
+            f"Open dashboards: {count}. Postgres spends {1000 * spent:.0f} ms a second.", flush=True
+        )
+
+
+@contextlib.contextmanager
+def _ingest(port: int) -> Iterator[None]:
+    sender = multiprocessing.Process(target=_send_for_ever, args=[port])
+    sender.start()
+    try:
+        time.sleep(15)  # until there are as many open views as there will be
+        yield
+        assert sender.is_alive()
+    finally:
+        sender.kill()
+
+
+def _send_for_ever(port: int) -> None:
+    groups = (traffic.beacons(15 * INGEST_RATE, seed) for seed in itertools.count())
+    load.pace(port, map(traffic.request, itertools.chain.from_iterable(groups)), INGEST_RATE)
+
+
+def _milliseconds(work: Callable[[], Any], repeats: int) -> float:
+    """The median, after one run to warm up."""
+    times = []
+    for _ in range(1 + repeats):
+        began = time.perf_counter()
+        work()
+        times.append(1000 * (time.perf_counter() - began))
+    return statistics.median(times[1:])
