@@ -4,8 +4,9 @@ import hashlib
 import pickle
 import tempfile
 import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -16,7 +17,7 @@ import msgspec
 import numpy as np
 from sqlalchemy import Engine
 
-from ..collector import sources, texts
+from ..collector import sources, texts, urls
 from ..models.measures import Measures
 from ..models.progress import Progress, silent
 from ..store import articles, readers, sites, views
@@ -33,6 +34,7 @@ _CONTENT = (
 )
 
 _ENOUGH_TO_TELL = 20
+_WRITERS = 2
 
 Batch = dict[str, list[Any]]
 
@@ -40,7 +42,9 @@ Batch = dict[str, list[Any]]
 @dataclass
 class Outcome:
     reader: tables.Reader  # with the rows that it skipped and the columns that it ignored
-    counts: Counter[str] = field(default_factory=Counter)  # what `_survey` finds, and previews
+    counts: Counter[str] = field(
+        default_factory=Counter
+    )  # what `_survey` finds, and how many were dropped
     added: int = 0
 
 
@@ -73,9 +77,7 @@ def run(
                 if as_snowplow:
                     snowplow.adapt(table.columns, as_snowplow)
                 batch = _as_views(table.columns, site)
-                counts.update(
-                    _survey(batch, horizon), previews=len(table.kept) - len(batch["name"])
-                )
+                counts.update(_survey(batch, horizon), dropped=len(table.kept) - len(batch["name"]))
                 names |= dict.fromkeys(batch["name"], 0)
                 digests.append(_digests(batch, site))
                 pickle.dump((batch, digests[-1]), spool)
@@ -90,12 +92,26 @@ def run(
             ids = articles.resolve(connection, site.id, list(names))
         names = dict(zip(names, ids, strict=True))
         # 3. Hand the rows to the batch step.
-        step, done = BatchStep(engine), 0
-        for batch in _unspool(spool, files):
-            done += len(batch["id"])
-            outcome.added += step.write(_columns(batch, site, names))
-            progress("Importing", done, outcome.counts["rows"])
+        batches = (_columns(batch, site, names) for batch in _unspool(spool, files))
+        done = 0
+        for rows, added in _written(BatchStep(engine), batches):
+            outcome.added += added
+            progress("Importing", done := done + rows, outcome.counts["rows"])
     return outcome
+
+
+def _written(step: BatchStep, batches: Iterable[Batch]) -> Iterator[tuple[int, int]]:
+    """Each batch's rows, and how many were new. Postgres works on two while the next is made."""
+    under_way: deque[tuple[set[str], Future[int]]] = deque()
+    with ThreadPoolExecutor(_WRITERS) as writers:
+        for batch in batches:
+            ids = set(batch["id"])
+            # Of two rows with one id the first is kept, so it must be written first.
+            while len(under_way) > _WRITERS or any(ids & earlier for earlier, _ in under_way):
+                earlier, write = under_way.popleft()
+                yield len(earlier), write.result()
+            under_way.append((ids, writers.submit(step.write, batch)))
+        yield from ((len(earlier), write.result()) for earlier, write in under_way)
 
 
 def _layout(site: Site, hash_reader: readers.Hasher) -> tables.Layout:
@@ -116,15 +132,22 @@ def _layout(site: Site, hash_reader: readers.Hasher) -> tables.Layout:
 
 
 def _as_views(given: Batch, site: Site) -> Batch:
-    if any(link and link.preview for link in given["url"]):
-        given = _take(given, [i for i, url in enumerate(given["url"]) if not (url and url.preview)])
+    unwanted = {
+        link
+        for link in set(given["url"])
+        if link and (link.preview or urls.is_excluded(link.article, site.excluded_paths))
+    }
+    if unwanted:
+        given = _take(given, [row for row, link in enumerate(given["url"]) if link not in unwanted])
     links, cms_ids, hashes = given.pop("url"), given.pop("article_id"), given.pop("reader_hash")
     given["name"] = [(u and u.article, cms_id) for u, cms_id in zip(links, cms_ids, strict=True)]
     given["reader"] = [a or b for a, b in zip(given["reader"], hashes, strict=True)]
     given["gated"] = list(map(bool, given["gated"]))
     for row, (link, referrer) in enumerate(zip(links, given["referrer"], strict=True)):
         if link and referrer:
-            source, given["referrer"][row] = sources.trace(link, referrer, site.hosts)
+            source, given["referrer"][row] = sources.trace(
+                link, referrer, site.hosts, site.excluded_paths
+            )
             given["source"][row] = given["source"][row] or source
         elif referrer:
             given["referrer"][row] = None

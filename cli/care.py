@@ -1,5 +1,6 @@
 """`doctor`, `forget`, `prune` and `replay`."""
 
+import re
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -92,7 +93,7 @@ def forget(
 
 @app.command()
 def prune(
-    older_than: Annotated[str, typer.Option(metavar="AGE", help="Such as 400d, or a date.")],
+    older_than: Annotated[str, typer.Option(metavar="AGE", help="Such as 400d or 26w, or a date.")],
     site: Annotated[
         str | None, typer.Option(metavar="HOST", help="Only this site. The default is all.")
     ] = None,
@@ -107,6 +108,11 @@ def prune(
     from ..web.answers import periods
     from . import wiring
 
+    # 6m would be six minutes, where six months may be meant, and nothing can be unpruned.
+    if not re.fullmatch(r"\d+ ?[dw]|\d{4}-\d\d-\d\d(T.*)?", older_than, re.I):
+        raise DwellError(
+            f"--older-than is {older_than!r}. Give days, weeks or a date: 400d, 26w, 2025-01-31"
+        )
     now, broker = datetime.now(UTC), settings.broker()
     unread_since = now - timedelta(seconds=lag.measure(broker).seconds if broker else 0)
     with wiring.open_database() as engine:
@@ -115,6 +121,8 @@ def prune(
             chosen = every if site is None else [sites.find(connection, urls.host_of(site))]
         for each in chosen:
             before = periods.moment("--older-than", older_than, each.timezone, now)
+            if before > now - timedelta(days=1):
+                raise DwellError(f"--older-than is {older_than}, which is under a day ago.")
             # Beacons still on the topic would be taken for a replay, and dropped.
             horizon, count = prune.plan(
                 engine, each, min(before, unread_since - timedelta(hours=1))

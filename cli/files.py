@@ -42,7 +42,7 @@ def import_views(
         "Left out, as their ids are already stored": 0
         if dry_run
         else counts["rows"] - counts["pruned"] - outcome.added,
-        "CMS previews left out": counts["previews"],
+        "CMS previews and excluded paths left out": counts["dropped"],
         "Unscored, being gated or short of a measure": counts["unscored"],
         "Dated in the future": counts["future"],
     }
@@ -84,13 +84,19 @@ def export_views(
     from datetime import UTC, datetime
 
     from ..admin import export
-    from ..store import exports
+    from ..store import exports, sites
     from ..web.answers import periods
     from . import wiring
 
     with wiring.open_site(site) as (engine, found):
         period = periods.parse(since, until, found.timezone, datetime.now(UTC))
         count = export.run(engine, exports.of_views(found, period), output)
+        with engine.connect() as connection:
+            horizon = sites.pruned_before(connection, found.id)
+    if horizon and horizon > period.bounds[0]:
+        terminal.note(
+            f"Views from before {horizon.astimezone(found.timezone):%Y-%m-%d} were pruned."
+        )
     print(f"Wrote {counted(count, 'view')} to {output}")
 
 

@@ -105,7 +105,8 @@ def _explain(error: Exception) -> str | None:
             print(error.format_message())
             sys.exit(2)
         command = context.command_path if context else "dwellctl"
-        return f"{error.format_message().rstrip('.')}. See: {command} --help"
+        said = error.format_message().rstrip(".")
+        return f"{said}{'' if said.endswith('?') else '.'} See: {command} --help"
     from sqlalchemy.exc import DBAPIError
 
     from ..store import database

@@ -97,7 +97,7 @@ def fit(
     plot: Annotated[
         Path, typer.Option(metavar="FILE", help="For --select: a .png, .svg or .pdf.")
     ] = Path("modes-bic.png"),
-    views: Annotated[int, typer.Option(min=1, max=10**7, help="How many to fit on.")] = 63_000,
+    views: Annotated[int, typer.Option(min=2000, max=10**7, help="How many to fit on.")] = 63_000,
     starts: Annotated[int, typer.Option(min=1, max=1000, help="Runs of EM for each fit.")] = 3,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
     site: Annotated[

@@ -30,14 +30,17 @@ def observe(
         raise ForeignError(f"The request's Origin is not a host of {site.name}.")
     if link.preview:
         return tally.PREVIEW
-    if site.excluded_paths and urls.is_excluded(link, site):
+    article = urls.article_on(site.hosts, beacon.canonical) or link.article
+    if site.excluded_paths and any(
+        urls.is_excluded(u, site.excluded_paths) for u in (link.article, article)
+    ):
         return tally.EXCLUDED
-    source, referrer = sources.trace(link, beacon.referrer, site.hosts)
+    source, referrer = sources.trace(link, beacon.referrer, site.hosts, site.excluded_paths)
     reader = None if beacon.reader is None else str(beacon.reader).strip()
     return Observation(
         view=beacon.view,
         seq=beacon.seq,
-        url=urls.article_on(site.hosts, beacon.canonical) or link.article,
+        url=article,
         started_at=received_at - beacon.elapsed,
         seen_at=received_at,
         visible=beacon.visible,

@@ -31,14 +31,18 @@ _BY_CLICK_ID = {
 }
 
 
-def trace(link: Link, referrer: str | None, own_hosts: Set[str]) -> tuple[str, str | None]:
+def trace(
+    link: Link, referrer: str | None, own_hosts: Set[str], excluded_paths: tuple[str, ...] = ()
+) -> tuple[str, str | None]:
     """A view's source, and all that is kept of its referrer: a host, or the site's own article.
 
     The source is the campaign's if the link has one, or search, social, internal, direct or other.
     """
     host = urls.host_or_none(referrer) if referrer else None
     if host in own_hosts:
-        kind, kept = "internal", urls.article_on(own_hosts, referrer) or host
+        article = urls.article_on(own_hosts, referrer)
+        kind = "internal"
+        kept = article if article and not urls.is_excluded(article, excluded_paths) else host
     elif host:
         kind, kept = _kind(host), host
     else:

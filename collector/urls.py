@@ -104,8 +104,12 @@ def on_site(given: str, site: Site) -> Link:
     return link
 
 
-def is_excluded(link: Link, site: Site) -> bool:
-    return bool(_excluded(site.excluded_paths).match(link.article, len(f"https://{link.host}")))
+def is_excluded(article: str, paths: tuple[str, ...]) -> bool:
+    """Whether an article's URL is one of these paths, or lies under one."""
+    if not paths:
+        return False
+    path = "/" + article.split("/", 3)[3]
+    return bool(_excluded(paths).match(re.sub("//+", "/", path)))
 
 
 @functools.lru_cache(maxsize=1_000)
@@ -113,7 +117,7 @@ def _excluded(paths: tuple[str, ...]) -> re.Pattern[str]:
     # Each pattern takes in what lies under it. fnmatch's translation cannot backtrack for long.
     spelled = ("/".join(map(_encoded, path.rstrip("/").split("/"))) for path in paths)
     patterns = (path + end for path in spelled for end in ("", "[/?]*"))
-    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)")
+    return re.compile("|".join(map(fnmatch.translate, patterns)), re.IGNORECASE)
 
 
 def either_name(given: str, site: Site) -> tuple[str | None, str]:

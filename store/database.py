@@ -23,6 +23,8 @@ _SESSION = """
     SET datestyle = 'ISO';
     -- Compiling a statement costs more than any of ours takes to run.
     SET jit = off;
+    -- So that a batch's sums stay in memory.
+    SET work_mem = '32MB';
     -- A commit must be on disk before a beacon is answered.
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'

@@ -23,6 +23,13 @@ def get(connection: Connection, version: int) -> Row | None:
     return connection.execute(select(mixtures).where(mixtures.c.version == version)).first()
 
 
+def equals_live(connection: Connection, version: int | None) -> bool:
+    """Applying an earlier mixture again gives it a new version."""
+    pair = (get(connection, each or 0) for each in (version, live_version(connection)))
+    earlier, live = (row and row.parameters for row in pair)
+    return earlier == live
+
+
 def add(connection: Connection, version: int, origin: str, parameters: dict[str, Any]) -> None:
     """Store a version, unless another process has just stored it."""
     row = {"version": version, "origin": origin, "parameters": parameters}

@@ -15,6 +15,7 @@ from dwell.collector import beacons, intake, records
 from dwell.collector.proxies import Proxies
 from dwell.store import readers
 from dwell.store.errors import DwellError
+from dwell.store.selections import EARLIEST, GRAIN
 from dwell.stream.ingest import Ingest
 from dwell.web.answers import periods
 from tests.support import stored
@@ -73,7 +74,7 @@ def test_any_range_is_refused_or_can_be_compared_and_divided(since, until):
     with contextlib.suppress(DwellError):
         period = periods.parse(since, until, zone, now)
         before = periods.before(period, zone, now)
-        assert before.since <= before.until <= period.since <= period.until
+        assert before.since <= before.until <= max(period.since, EARLIEST + GRAIN)
         edges = periods.edges(*period.bounds, periods.fitting_interval(*period.bounds), zone)
         assert edges == sorted(set(edges))
 

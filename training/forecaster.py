@@ -107,7 +107,7 @@ class Service:
             "validation": {"fitted_at": fitted_at} | {key: report[key] for key in _VALIDATION},
             "cautions": forecast.cautions,
         }
-        if report["mode_model"] != mixtures.live_version(connection):
+        if not mixtures.equals_live(connection, report["mode_model"]):
             answer["cautions"].append(
                 "The mode model has changed since the forecast was fitted. "
                 "Fit it again with: dwellctl forecast fit"

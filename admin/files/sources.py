@@ -45,7 +45,7 @@ def format_of(path: Path) -> str:
     extension = Path(path.name.lower().removesuffix(".gz")).suffix
     if extension not in _FORMATS:
         raise DwellError(
-            f"{path} has no known extension. Use .csv, .jsonl or .parquet, or those.gz"
+            f"{path} has no known extension. Use .csv, .jsonl or .parquet, with .gz if gzipped."
         )
     return _FORMATS[extension]
 

@@ -129,6 +129,8 @@ def test_a_file_imported_again_after_a_prune_counts_once(engine, site, dwellctl,
     rows = "".join(f"/a,{day.isoformat()},20\n" for day in days)
     (tmp_path / "views.csv").write_text("url,started_at,dwell\n" + rows)
     dwellctl("import", "views", "views.csv")
+    for risky in "6m", "0d", "2999-01-01":
+        assert "--older-than is" in dwellctl.error("prune", "--older-than", risky)
     assert "would prune 2 views" in dwellctl("prune", "--older-than", "30d", "--dry-run")
     assert stored.count(engine) == 3
     assert "pruned 2 views" in dwellctl("prune", "--older-than", "30d")

@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from dwell.admin import prune
+from dwell.stream.ingest import Ingest
 from tests.support.editors import PARAGRAPHS, assert_row_shows, in_words, mix, seconds
-from tests.support.samples import URL
+from tests.support.samples import URL, observation
 
 PAGES = [
     "/",
@@ -160,3 +162,20 @@ def test_every_page_fits_a_phone_in_the_dark_and_can_be_reached_by_keyboard(edit
 def test_an_empty_or_mistaken_view_says_so(editor, path, status, words):
     assert editor.page.goto(path).status == status
     assert words in editor.page.inner_text("main")
+
+
+def test_after_a_prune_all_of_a_page_covers_one_range(newcomer, site):
+    noon = datetime.fromisoformat("2026-05-01T12:00Z")
+    starts = (noon.timestamp() + 3600 * hours for hours in range(-5, 5))
+    Ingest(newcomer.engine).write(
+        [observation(started_at=s, seen_at=s, device="mobile") for s in starts]
+    )
+    assert sum(prune.run(newcomer.engine, site, noon + timedelta(hours=12))) == 10
+    hour = "since=2026-05-01T12:00&until=2026-05-01T13:00"
+    for path, table, views in [
+        (f"/articles?{hour}", "articles", "1"),
+        (f"/articles?{hour}&device=mobile", "articles", "10"),
+        (f"/article?{hour}&url={URL}", "device", "10"),
+    ]:
+        newcomer.page.goto(path)
+        assert newcomer.tiles()["Views"][0] == newcomer.table(table)[0]["Views"] == views

@@ -85,7 +85,14 @@ def test_excluded_paths_are_dropped_and_their_neighbours_are_not(http, engine, s
         "/print",
     ]
     sent = [beacon(url="https://news.example" + path) for path in paths]
+    sent += [beacon(url="https://news.example//My Account/x")]
+    sent += [
+        beacon(url="https://news.example/print", referrer="https://news.example/my account/jo")
+    ]
     assert http.post("/v1/beacon", json=sent).status_code == 204
+    (dwellctl.folder / "views.csv").write_text("url,started_at,dwell\n/my account/jo,2026-05-01,5")
+    assert "excluded paths left out: 1" in dwellctl("import", "views", "views.csv")
+    assert {view.referrer for view in stored.rows(engine)} == {None, "news.example"}
     assert sorted(row.url[20:] for row in stored.rows(engine, "SELECT url FROM articles")) == [
         "/my%20accountant",
         "/print",

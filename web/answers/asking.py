@@ -107,7 +107,7 @@ def about(engine: Engine, site: Site, timeout_seconds: float = 0) -> Iterator[As
         timeout = func.set_config("statement_timeout", f"{timeout_seconds * 1000:.0f}", True)
         # The best plan depends on the range, so one made for an earlier question will not do.
         planning = func.set_config("plan_cache_mode", "force_custom_plan", True)
-        connection.execute(select(timeout, planning, func.set_config("work_mem", "32MB", True)))
+        connection.execute(select(timeout, planning))
         yield Asking(connection, site, datetime.now(UTC))
 
 

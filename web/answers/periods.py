@@ -50,6 +50,8 @@ def before(period: Period, zone: ZoneInfo, now: datetime) -> Period:
         raise DwellError("A comparison needs a range with a start. Give since.")
     since = period.since
     until = min(period.until, max(since, _round_down(now)) + GRAIN)
+    if since - (until - since) < EARLIEST:
+        return Period(EARLIEST, max(since, EARLIEST + GRAIN))
     if since != midnight(since, zone):
         return Period(since - (until - since), since)
     first, last = since.astimezone(zone), (until - GRAIN).astimezone(zone)

@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from ...store import choices
+from ...store import choices, selections
+from ...store.selections import Grouping
 from .. import bodies, drafts
 from ..answers import forecasts, lists, live, operations, standouts, totals
 from ..answers.asking import Answer, Asking
-from ..answers.questions import Page
+from ..answers.questions import Page, Question
 from . import drawing, places, sessions
 from .places import Place
 
@@ -34,8 +35,9 @@ def _draw_live(answer: Answer) -> str:
 
 @router.get("/articles")
 def articles(place: Place) -> Response:
-    question, compare = place.question, _has_start(place)
+    compare = _has_start(place)
     with place.ask() as ask:
+        question = _widened(ask, place.question, None, selections.BY_ARTICLE)
         summary = totals.summary(ask, question, compare)
         series = totals.series(ask, question)
         earlier = None
@@ -48,8 +50,8 @@ def articles(place: Place) -> Response:
 
 @router.get("/article")
 def article(place: Place, url: str) -> Response:
-    question = place.question
     with place.ask() as ask:
+        question = _widened(ask, place.question, url, selections.BREAKDOWNS["device"])
         return _filtered(
             "article",
             place,
@@ -119,6 +121,12 @@ def _filtered(name: str, place: Place, ask: Asking, answer: Answer, **more: Any)
         last_view_at=ask.local(ask.last_view()),
         **more,
     )
+
+
+def _widened(ask: Asking, question: Question, url: str | None, finest: Grouping) -> Question:
+    """Where pruning leaves a page's finest table only whole days, all of the page covers those."""
+    covered = ask.range(ask.select(question, url, finest).period)
+    return replace(question, since=covered["since"] or "all", until=covered["until"])
 
 
 def _choices(ask: Asking) -> dict[str, list[str]]:
