@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from . import sources
-from .tables import Options
+from .tables import Options, heading_key
 
 # For each of dwell's columns, Snowplow's names for it, the best first.
 _COLUMNS = {
@@ -29,9 +29,8 @@ _TELLING = {"page_url", "start_tstamp", "absolute_time_in_s"}
 def options_for(path: Path, options: Options) -> Options | None:
     """With Snowplow's columns mapped, if the file is such a table. The user's own maps win."""
     with contextlib.closing(sources.read(path, _recognize, options.encoding)) as chunks:
-        header = {
-            name.strip().lower() for chunk in [next(chunks, None)] if chunk for name in chunk.header
-        }
+        first = next(chunks, None)
+    header = _known(first.header if first else ())
     if not header >= _TELLING:
         return None
     found = {ours: [name for name in theirs if name in header] for ours, theirs in _COLUMNS.items()}
@@ -47,5 +46,10 @@ def adapt(columns: dict[str, list[Any]], options: Options) -> None:
     columns["device"] = ["mobile" if name == "phone" else name for name in columns["device"]]
 
 
+def _known(cells: Sequence[str]) -> set[str]:
+    keys = {heading_key(cell[:100]) for cell in cells}
+    return {name for names in _COLUMNS.values() for name in names if heading_key(name) in keys}
+
+
 def _recognize(cells: Sequence[str]) -> int:
-    return len({cell.strip().lower() for cell in cells} & _TELLING)
+    return len(_known(cells))

@@ -73,8 +73,10 @@ class Reader:
         for name in options.renames.keys() - layout.fields.keys():
             raise DwellError(f"--map names {name}. Choose from: {', '.join(layout.fields)}")
         self._layout, self._options, self._zone = layout, options, zone
-        self._names = {_key(name): name for name in layout.fields if name not in options.renames}
-        self._names |= {_key(theirs): ours for ours, theirs in options.renames.items()}
+        self._names = {
+            heading_key(name): name for name in layout.fields if name not in options.renames
+        }
+        self._names |= {heading_key(theirs): ours for ours, theirs in options.renames.items()}
         self.ignored: dict[str, None] = {}  # headings that name no field, in order
         self.bad_rows = 0
         self.problems: list[str] = []  # the first few
@@ -104,12 +106,12 @@ class Reader:
             )
 
     def _recognize(self, cells: Sequence[str]) -> int:
-        return len({_key(cell[:100]) for cell in cells} & self._names.keys())
+        return len({heading_key(cell[:100]) for cell in cells} & self._names.keys())
 
     def _match(self, path: Path, chunk: Chunk) -> dict[str, Sequence[str]]:
         cells: dict[str, Sequence[str]] = {}
         for heading, column in zip(chunk.header, chunk.columns, strict=True):
-            if name := self._names.get(_key(heading)):
+            if name := self._names.get(heading_key(heading)):
                 if name in cells:
                     raise DwellError(f"{path} has two columns for {name}. Remove or rename one.")
                 cells[name] = column
@@ -188,7 +190,7 @@ class Reader:
         return Table({n: [column[i] for i in kept] for n, column in columns.items()}, chunk, kept)
 
 
-def _key(heading: str) -> str:
+def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
