@@ -14,7 +14,9 @@ from .peers import rows
 VIEWS = traffic.OPEN_VIEWS
 _WARM_UP_VIEWS = 3_000
 _LATENCY_SECONDS = 20
-_SAME = "id, seq, url, dwell, depth::int, device, source, referrer, round(read::numeric, 4)"
+_SAME = (
+    "id, seq, url, dwell, depth::int, device, source, nullif(referrer, ''), round(read::numeric, 4)"
+)
 
 
 class Input:
@@ -131,7 +133,7 @@ def _wait_for(dwell: Installation, given: Input, table: str) -> None:
     for views in given.views[::-100], given.views:
         asked = "{" + ",".join(views) + "}", traffic.BEACONS_A_VIEW
         eventually(
-            lambda asked=asked, views=views: dwell.query(query, *asked) == [(len(views),)], 600
+            lambda asked=asked, views=views: dwell.query(query, *asked) == [(len(views),)], 120
         )
 
 

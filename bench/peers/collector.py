@@ -1,5 +1,6 @@
 """A FastAPI collector, which answers once Kafka has the beacon."""
 
+import gc
 import time
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, Literal
@@ -64,6 +65,8 @@ def serve(port: int, produce: Callable[[dict[str, Any]], Awaitable[Any]]) -> Non
             await produce(row | {"started_at": now - beacon.elapsed, "seen_at": now})
         return Response(status_code=204)
 
+    gc.freeze()
+    gc.set_threshold(20_000)
     print(f"Listening on http://127.0.0.1:{port}", flush=True)
     settings = {"access_log": False, "proxy_headers": False, "server_header": False}
     uvicorn.run(app, port=port, loop="uvloop", http="httptools", backlog=4096, **settings)
