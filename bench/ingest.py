@@ -54,7 +54,9 @@ def run() -> None:
 
     print("\n| Set-up | Beacons/s | To queryable: median ms | p99 ms |\n|---|---|---|---|")
     _latency("No broker", direct.rate / 2, inputs[0], kafka=False)
-    _latency("Through Kafka", next(iter(ours.values())).rate / 2, inputs[0], kafka=True)
+    half = next(iter(ours.values())).rate / 2
+    _latency("Through the mock broker", half, inputs[0], kafka=True)
+    _latency("The same, with short fetches", half, inputs[0], kafka=True, peer="short_fetch")
 
 
 def _through_kafka(
@@ -152,7 +154,7 @@ def _report(path: str, name: str, result: Result, ours: Result | None = None) ->
     )
 
 
-def _latency(name: str, rate: float, warm_up: Input, *, kafka: bool) -> None:
+def _latency(name: str, rate: float, warm_up: Input, *, kafka: bool, peer: str = "") -> None:
     """Every hundredth beacon is timed from when it was due until a query sees it."""
     given = Input(round(rate * _LATENCY_SECONDS / traffic.BEACONS_A_VIEW), 4)
     waiting, delays = {}, []
@@ -162,6 +164,8 @@ def _latency(name: str, rate: float, warm_up: Input, *, kafka: bool) -> None:
             waiting[given.beacons[number]] = due
 
     with installation.fresh(kafka=kafka) as dwell:
+        if peer:
+            dwell.stand_in(peer)
         _, port = dwell.listen()
         if kafka:
             dwell.dwellctl.start("worker")
