@@ -24,7 +24,9 @@ def back_up(engine: Engine, address: Address, target: Path) -> None:
         with engine.connect() as connection:
             if not schema.revision(connection):
                 raise DwellError("This database is empty. Check DWELL_HOME and DWELL_DATABASE_URL.")
-        wanted = (f"--table={name}" for name in [*tables.metadata.tables, "alembic_version"])
+        wanted = (
+            f"--table-and-children={name}" for name in [*tables.metadata.tables, "alembic_version"]
+        )
         _run(engine, address, "pg_dump", "--format=custom", "--compress=zstd", *wanted, "-f", draft)
         with draft.open("rb") as written:
             os.fsync(written.fileno())

@@ -80,6 +80,11 @@ def _cpu_seconds(root: psutil.Process) -> float:
 
 
 def bytes_a_view(dwell: Installation) -> str:
-    size = "pg_total_relation_size('{}') / count(*)".format
-    ((views, rollups),) = dwell.query(f"SELECT {size('views')}, {size('rollups')} FROM views")
-    return f"Bytes a view, with indexes: {views} in rows, {rollups} in rollups."
+    ((views, rollups, count),) = dwell.query("""
+        SELECT pg_total_relation_size('views'), sum(pg_total_relation_size(relid)),
+            (SELECT count(*) FROM views)
+        FROM pg_partition_tree('rollups')
+    """)
+    return (
+        f"Bytes a view, indexes included: {views // count} in rows, {rollups // count} in rollups."
+    )

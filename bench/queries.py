@@ -11,6 +11,7 @@ from typing import Any
 import httpx
 
 from dwell.models.modes import MODES
+from tests.support import browsers, samples
 
 from . import load, traffic
 from .installation import Installation
@@ -117,12 +118,31 @@ def _watch(dwell: Installation, http: httpx.Client) -> None:
         ):
             for _ in range(count):
                 stack.enter_context(many.stream("GET", "/events"))
+            time.sleep(1)
             before = dwell.cpu_seconds()["Postgres"]
-            time.sleep(8)
-            spent = (dwell.cpu_seconds()["Postgres"] - before) / 8
+            time.sleep(10)
+            spent = (dwell.cpu_seconds()["Postgres"] - before) / 10
         print(
             f"Open dashboards: {count}. Postgres spends {1000 * spent:.0f} ms a second.", flush=True
         )
+    delays = []
+    with browsers.chromium() as browser, browser.new_context() as context:
+        name, _, value = http.headers["cookie"].partition("=")
+        context.add_cookies([{"name": name, "value": value, "url": str(http.base_url)}])
+        page = context.new_page()
+        page.goto(str(http.base_url))
+        for number in range(12):
+            time.sleep(number / 12)
+            began = time.perf_counter()
+            # With no body, it is listed apart from the busy articles.
+            front = samples.beacon(url=traffic.story(f"front-{number}"), visible=True, length=0)
+            http.post("/v1/beacon", json=front).raise_for_status()
+            while f"front-{number}" not in page.content():
+                time.sleep(0.02)
+            delays.append(time.perf_counter() - began)
+    print(
+        f"A beacon shows in Chromium after {statistics.mean(delays):.2f} s, and {max(delays):.2f} s at most."
+    )
 
 
 @contextlib.contextmanager

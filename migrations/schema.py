@@ -1,5 +1,6 @@
 """Bringing a database to the schema that this release needs."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,6 +47,11 @@ def alembic_config(connection: Connection) -> "Config":
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
     return config
+
+
+def is_declared(name: str | None, kind: str, _parents: object) -> bool:
+    """For Alembic's comparisons. `store.tables` does not list the partitions of a table."""
+    return not (kind == "table" and re.fullmatch(r"rollups_\d", name or ""))
 
 
 def revision(connection: Connection) -> str | None:

@@ -182,7 +182,9 @@ rollups = Table(
     Column("pruned", Boolean, nullable=False),  # whether the views that it counts are gone
     *(Column(name, Numeric, nullable=False) for name in HISTOGRAMS),
     PrimaryKeyConstraint("site_id", "tier", "starts_at", "article_id", "segment", "pruned"),
-    Index("rollups_by_article", "article_id", "tier", "starts_at"),
+    Index("rollups_by_article", "article_id", "starts_at"),
+    # Or a month's days would lie scattered among its quarters, each on a page of its own.
+    postgresql_partition_by="LIST (tier)",
 )
 
 # Each combination of device, source, referring host and traits that a view has had.

@@ -28,12 +28,22 @@ Draw = Callable[[Answer], object]
 class _Tick:
     answer: Answer
     tokens: set[int]
+    seconds: float  # that it took
     events: dict[Draw, bytes] = field(default_factory=dict)
 
     def event(self, draw: Draw) -> bytes:
         if draw not in self.events:
             self.events[draw] = b"data: %s\n\n" % msgspec.json.encode(draw(self.answer))
         return self.events[draw]
+
+
+def _gap(tick: _Tick | None) -> float:
+    """With very many readers it slows down, so that it leaves Postgres to the beacons."""
+    return max(INTERVAL_SECONDS, 2 * tick.seconds if tick else 0)
+
+
+def _is_old(query: "asyncio.Task[_Tick | None]", began: float) -> bool:
+    return bool(query.exception()) or time.monotonic() >= began + _gap(query.result())
 
 
 class Feed:
@@ -57,7 +67,7 @@ class Feed:
         joined = time.monotonic()
         while not self._closed:
             began, query = self._latest.get(site.id, (0, None))
-            if query is None or (query.done() and time.monotonic() >= began + INTERVAL_SECONDS):
+            if query is None or (query.done() and _is_old(query, began)):
                 began = time.monotonic()
                 query = asyncio.create_task(asyncio.to_thread(self._tick, site))
                 self._latest[site.id] = began, query
@@ -68,11 +78,12 @@ class Feed:
                 yield _REVOKED
                 return
             yield tick.event(draw) if tick else _UNAVAILABLE
-            await asyncio.sleep(max(0.01, began + INTERVAL_SECONDS + 0.01 - time.monotonic()))
+            await asyncio.sleep(max(0.01, began + _gap(tick) + 0.01 - time.monotonic()))
 
     def _tick(self, site: Site) -> _Tick | None:
+        began = time.monotonic()
         try:
             with asking.about(self._engine, site, _TIMEOUT_SECONDS) as ask:
-                return _Tick(live.now(ask), tokens.ids(ask.connection))
+                return _Tick(live.now(ask), tokens.ids(ask.connection), time.monotonic() - began)
         except database.UNAVAILABLE:
             return None

@@ -36,10 +36,15 @@ def _replace_rollups() -> None:
         sa.Column("engaged_bins", sa.Numeric(), nullable=False),
         sa.Column("reach_bins", sa.Numeric(), nullable=False),
         sa.PrimaryKeyConstraint("site_id", "tier", "starts_at", "article_id", "segment", "pruned"),
+        postgresql_partition_by="LIST (tier)",
     )
-    op.create_index("rollups_by_article", "rollups", ["article_id", "tier", "starts_at"])
-    # Room in each page lets a rollup be updated in place, without touching its indexes.
-    op.execute("ALTER TABLE rollups SET (fillfactor = 80)")
+    op.create_index("rollups_by_article", "rollups", ["article_id", "starts_at"])
+    for tier in 0, 1, 2, 4, 5, 6, 7:
+        # Room in each page lets a rollup be updated in place, without touching its indexes.
+        op.execute(
+            f"CREATE TABLE rollups_{tier} PARTITION OF rollups FOR VALUES IN ({tier}) "
+            "WITH (fillfactor = 80)"
+        )
     op.create_table(
         "segments",
         sa.Column("site_id", sa.Integer(), primary_key=True),

@@ -1,7 +1,7 @@
 DELETE FROM rollups
-WHERE ctid = ANY (ARRAY(
-    SELECT ctid FROM rollups
+WHERE (site_id, tier, starts_at, article_id, segment, pruned) IN (
+    SELECT site_id, tier, starts_at, article_id, segment, pruned FROM rollups
     WHERE site_id = :site AND starts_at >= :since AND starts_at < :until
         AND NOT ({counts_something})
     FOR UPDATE SKIP LOCKED
-))
+) AND site_id = :site AND starts_at >= :since AND starts_at < :until AND NOT ({counts_something})

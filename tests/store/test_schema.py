@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import text
 
+from dwell.migrations import schema
 from dwell.store import tables
 from dwell.store.batches import Shape
 from tests.support import stored
@@ -13,7 +14,8 @@ from tests.support import stored
 
 def test_the_migrations_give_the_declared_schema(engine):
     with engine.connect() as connection:
-        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        options = {"compare_server_default": True, "include_name": schema.is_declared}
+        context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, tables.metadata) == []
 
 

@@ -27,7 +27,7 @@ def now(ask: Asking, limit: int = DEFAULT_LIMIT) -> Answer:
         **ask.scope(Period(ask.now, ask.now)),
         **_open(whole_site),
         "reading_a_week_ago": ask.lately(_a_week_ago),
-        "last_view_at": ask.local(ask.last_view()),
+        "last_view_at": ask.local(ask.now if ranked else ask.last_view()),
         **_recent(ask, None)[0],
         **lists.apart(shown, entries),
     }
