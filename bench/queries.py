@@ -140,9 +140,7 @@ def _watch(dwell: Installation, http: httpx.Client) -> None:
             while f"front-{number}" not in page.content():
                 time.sleep(0.02)
             delays.append(time.perf_counter() - began)
-    print(
-        f"A beacon shows in Chromium after {statistics.mean(delays):.2f} s, and {max(delays):.2f} s at most."
-    )
+    print(f"A beacon shows in Chromium after {min(delays):.2f} to {max(delays):.2f} s.")
 
 
 @contextlib.contextmanager

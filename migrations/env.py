@@ -3,7 +3,7 @@
 from alembic import context
 
 # Alembic loads this file by its path, where a relative import has no package to start from.
-from dwell.migrations import schema
+from dwell.migrations import schema  # pyright: ignore[reportMissingImports]
 from dwell.store.tables import metadata  # pyright: ignore[reportMissingImports]
 
 context.configure(
