@@ -81,6 +81,9 @@ def test_a_refit_that_is_no_better_than_the_average_withdraws_the_mix(engine, si
     publish(planted.Site(60, seed=1), views=0)  # other texts, which say nothing of these views
     forecasts.fit(engine, site)
     stored.rows(engine, "INSERT INTO mixtures SELECT 2, origin, parameters FROM mixtures")
+    assert service.draft(engine, site, simulated.texts[0])["cautions"] == []
+    other = "jsonb_set(parameters, '{means, 0, 0}', '3')"
+    stored.rows(engine, f"UPDATE mixtures SET parameters = {other} WHERE version = 2")
     answer = service.draft(engine, site, simulated.texts[0])
     assert answer["modes"] is answer["low"] is answer["high"] is None
     assert "no better than the site's average" in answer["reason"]
