@@ -7,7 +7,7 @@ from playwright.sync_api import Browser
 
 from tests.support import browsers, pages
 
-SECONDS = 20
+SECONDS = 10
 _TAG = "<script defer src=/dwell.js></script>"
 
 

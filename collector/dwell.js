@@ -20,7 +20,7 @@
   const stub = window.dwell || {};
   if (stub.loaded) return;
 
-  let view, departed, consent, anonymousId, signedIn, scrolledAt;
+  let view, departed, consent, anonymousId, signedIn;
   let lastUrl = page.referrer;
   // Articles already viewed in this document, which infinite scroll leaves in place.
   let earlier = [];
@@ -37,6 +37,7 @@
     addEventListener(name, (event) => attempt(() => action(event)), {
       capture: true,
       passive: true,
+      once: action == onInput,
     });
   const select = (selector, root = page) => [...root.querySelectorAll(selector)];
   const showing = (element) => element?.offsetHeight > 1;
@@ -61,7 +62,7 @@
       const name = tag.getAttribute("property") || tag.name || tag.getAttribute("itemprop");
       tags[name || tag.rel] ||= tag.content || tag.href;
     }
-    for (const data of select('[type="application/ld+json"]')) {
+    for (const data of select('[type$="/ld+json"]')) {
       attempt(() =>
         JSON.parse(data.text, (key, value) => {
           if (value?.datePublished && value.headline) tags.article ||= value;
@@ -298,14 +299,15 @@
     }
   };
 
+  // Inputs come with every frame, and measuring may force a layout. So each kind is heard once,
+  // and then again a moment later.
   const onInput = (event) => {
+    setTimeout(listen, TICK / 2, event.type, onInput);
     if (!view) return;
     if (event.type == "scroll") {
-      // Measuring may force a layout, so it is not done for every event.
-      if (now() - scrolledAt < TICK / 5 || !follow() || !view.about) return;
+      if (!follow() || !view.about) return;
       if (!event.target.contains(view.body || page.body)) return;
       const { top, length } = view.totals;
-      scrolledAt = now();
       measure();
       // The browser scrolls by itself: to an anchor or a remembered place while loading, and to
       // keep the text still when something above it changes size.
