@@ -33,10 +33,10 @@ def of_database(engine: Engine, home: Path | None) -> Iterator[Finding]:
         if current.state == "ok":
             yield _set_aside(connection)
             yield _modes(connection)
-            for site in _sites(connection):
+            for site in sites.every(connection):
                 yield _dwell_model(connection, site)
                 yield from _allowances(connection, site)
-            if not _sites(connection):
+            if not sites.every(connection):
                 yield Finding("sites", "warning", "There is none.", "dwellctl site add HOST")
 
 
@@ -48,7 +48,7 @@ def unreachable(error: Exception) -> Finding:
 def of_rollups(engine: Engine, *, mend: bool) -> Iterator[Finding]:
     """A day at a time, while ingest goes on."""
     with engine.connect() as connection:
-        days = {site: list(recounts.days(connection, site.id)) for site in _sites(connection)}
+        days = {site: list(recounts.days(connection, site.id)) for site in sites.every(connection)}
     for site, own in days.items():
         wrong = 0
         for day in own:
@@ -71,10 +71,6 @@ def of_gpu() -> Finding:
         found = f"This machine has one, and torch {torch.__version__} cannot use it."
         return Finding("GPU", "warning", found, "Install a CUDA build of torch to train on it.")
     return Finding("GPU", "ok", "None, so training uses the CPU.")
-
-
-def _sites(connection: Connection) -> list[sites.Site]:
-    return list(dict.fromkeys(sites.by_host(connection).values()))
 
 
 def _server(connection: Connection) -> Finding:

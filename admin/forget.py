@@ -26,7 +26,7 @@ def run(engine: Engine, reader_hash: str) -> Forgotten:
         erasure.bar(connection, reader_hash)
     # 2. Their views stay in the totals, as a stranger's.
     with engine.begin() as connection:
-        known = {site.id: site for site in sites.by_host(connection).values()}
+        known = {site.id: site for site in sites.every(connection)}
         views = erasure.views_of(connection, reader_hash)
     with engine.begin() as connection:
         erasure.anonymize(connection, [view.id for view in views])

@@ -62,7 +62,7 @@ def list_sites(json: options.Json = False) -> None:
     from . import tables, wiring
 
     with wiring.open_database() as engine, engine.connect() as connection:
-        found = dict.fromkeys(sites.by_host(connection).values())
+        found = sites.every(connection)
     rows = [{"site": s.name, "timezone": s.timezone.key, "hosts": sorted(s.hosts)} for s in found]
     if json:
         return terminal.print_json({"sites": rows})

@@ -117,7 +117,7 @@ def prune(
     unread_since = now - timedelta(seconds=lag.measure(broker).seconds if broker else 0)
     with wiring.open_database() as engine:
         with engine.connect() as connection:
-            every = list(dict.fromkeys(sites.by_host(connection).values()))
+            every = sites.every(connection)
             chosen = every if site is None else [sites.find(connection, urls.host_of(site))]
         for each in chosen:
             before = periods.moment("--older-than", older_than, each.timezone, now)

@@ -37,7 +37,7 @@ def upgrade(engine: Engine) -> None:
         before = revision(connection)
         command.upgrade(alembic_config(connection), "head")
         if before and before < _ROLLUPS_EMPTIED_BY:
-            for site in set(sites.by_host(connection).values()):
+            for site in sites.every(connection):
                 recounts.mend_all(connection, site.id)
 
 

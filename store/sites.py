@@ -21,18 +21,22 @@ class Site:
     excluded_paths: tuple[str, ...] = ()
 
 
-def by_host(connection: Connection) -> dict[str, Site]:
+def every(connection: Connection) -> list[Site]:
+    """In the order of their names."""
     columns = sites.c["id", "name", "timezone", "excluded_paths"]
     query = (
         select(*columns, func.array_agg(hosts.c.host).label("hosts"))
         .join(hosts)
         .group_by(sites.c.id)
     )
-    found = [
+    return [
         Site(row.id, row.name, ZoneInfo(row.timezone), frozenset(row.hosts), (*row.excluded_paths,))
         for row in connection.execute(query.order_by(sites.c.name))
     ]
-    return {host: site for site in found for host in site.hosts}
+
+
+def by_host(connection: Connection) -> dict[str, Site]:
+    return {host: site for site in every(connection) for host in site.hosts}
 
 
 def unknown_host(host: str) -> str:

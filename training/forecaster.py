@@ -74,8 +74,8 @@ class Service:
 
     def _rehearse(self, engine: Engine) -> None:
         with engine.connect() as connection:
-            every = {site.id: site for site in sites.by_host(connection).values()}
-            fitted = [site for site in every.values() if forecasts.latest(connection, site.id)]
+            every = sites.every(connection)
+            fitted = [site for site in every if forecasts.latest(connection, site.id)]
         for site in fitted:
             self.draft(engine, site, "A rehearsal.")
 

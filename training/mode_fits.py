@@ -37,7 +37,7 @@ def fit(engine: Engine, request: Request, progress: Progress) -> tuple[Mixture, 
     fitted = mixture_fitting.fit(features, live.mixture, request.starts, request.seed, progress)
 
     with engine.connect() as connection:
-        names = {site.id: site.name for site in sites.by_host(connection).values()}
+        names = {site.id: site.name for site in sites.every(connection)}
         paces = _word_counts(connection, sample) * measures.relative_depth * 60 / measures.dwell
         compared, changed = _changes(connection, live.mixture, fitted, progress)
     modes = _likeliest(fitted, features)

@@ -55,7 +55,7 @@ def prometheus(request: Request, engine: access.Database) -> Response:
     with contextlib.suppress(*database.UNAVAILABLE), engine.connect() as connection:
         metrics.SET_ASIDE.set(set_aside.count(connection))
         metrics.MODE_MODEL.set(mixtures.live_version(connection) or 1)
-        for site in set(sites.by_host(connection).values()):
+        for site in sites.every(connection):
             metrics.DWELL_MODEL.labels(site.name).set(
                 dwell_models.live_version(connection, site.id) or 0
             )
