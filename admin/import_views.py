@@ -1,11 +1,12 @@
 """`dwellctl import views`: check every row, and only then store them, a batch at a time."""
 
+import functools
 import hashlib
 import pickle
 import tempfile
 import time
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -42,9 +43,8 @@ Batch = dict[str, list[Any]]
 @dataclass
 class Outcome:
     reader: tables.Reader  # with the rows that it skipped and the columns that it ignored
-    counts: Counter[str] = field(
-        default_factory=Counter
-    )  # what `_survey` finds, and how many were dropped
+    # What `_survey` finds, and how many were dropped.
+    counts: Counter[str] = field(default_factory=Counter)
     added: int = 0
 
 
@@ -132,28 +132,28 @@ def _layout(site: Site, hash_reader: readers.Hasher) -> tables.Layout:
 
 
 def _as_views(given: Batch, site: Site) -> Batch:
-    unwanted = {
-        link
-        for link in set(given["url"])
-        if link and (link.preview or urls.is_excluded(link.article, site.excluded_paths))
-    }
+    links = set(given["url"]) - {None}
+    unwanted = {u for u in links if u.preview or urls.is_excluded(u.article, site.excluded_paths)}
     if unwanted:
         given = _take(given, [row for row, link in enumerate(given["url"]) if link not in unwanted])
     links, cms_ids, hashes = given.pop("url"), given.pop("article_id"), given.pop("reader_hash")
-    given["name"] = [(u and u.article, cms_id) for u, cms_id in zip(links, cms_ids, strict=True)]
+    given["name"] = _each_once(lambda link, cms_id: (link and link.article, cms_id), links, cms_ids)
     given["reader"] = [a or b for a, b in zip(given["reader"], hashes, strict=True)]
     given["gated"] = list(map(bool, given["gated"]))
-    for row, (link, referrer) in enumerate(zip(links, given["referrer"], strict=True)):
+
+    def trace(link: urls.Link | None, referrer: str | None) -> tuple[str | None, str | None]:
         if link and referrer:
-            source, given["referrer"][row] = sources.trace(
-                link, referrer, site.hosts, site.excluded_paths
-            )
-            given["source"][row] = given["source"][row] or source
-        elif referrer:
-            given["referrer"][row] = None
-        elif link and link.campaign:
-            given["source"][row] = given["source"][row] or texts.label(link.campaign)
+            return sources.trace(link, referrer, site.hosts, site.excluded_paths)
+        return link and texts.label(link.campaign), None
+
+    traced = _each_once(trace, links, given["referrer"])
+    given["source"] = [a or b for a, (b, _) in zip(given["source"], traced, strict=True)]
+    given["referrer"] = [referrer for _, referrer in traced]
     return given
+
+
+def _each_once(work: Callable[..., Any], *columns: list[Any]) -> list[Any]:
+    return list(map(functools.cache(work), *columns))
 
 
 def _survey(batch: Batch, pruned_before: datetime | None) -> dict[str, int]:

@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` and queries start quickly.
 """
 
+import gc
 import io
 import logging
 import os
@@ -76,6 +77,9 @@ def run() -> None:
     logging.getLogger("kafka").setLevel(logging.CRITICAL)
     # Batches are too small to gain from BLAS threads, which spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports, requests and files all make many objects and few cycles. At its default of 700,
+    # the collector of cycles takes a fifth of their time.
+    gc.set_threshold(100_000)
     # A title must not end a command on a terminal that cannot show it.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

@@ -22,9 +22,7 @@ def run(*jobs: Job) -> None:
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     with contextlib.suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    # Requests make much short-lived garbage, and collections would scan every module each time.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    gc.freeze()  # or full collections would scan every module each time
     uvloop.run(_supervise(jobs))
 
 

@@ -17,6 +17,10 @@ def each(template: str, names: Iterable[str]) -> str:
 _COMMON = {
     "counters": each("{}", counters.ALL),
     "counter_sums": each("sum({0}) AS {0}", counters.ALL),
+    # A sum of bigints is a numeric, and would make one of every value in a UNION with it.
+    "whole_counter_sums": each("sum({})::bigint", counters.SUMS)
+    + ", "
+    + each("sum({})", counters.HISTOGRAMS),
     "negated_counters": each("-{}", counters.ALL),
     "counter_increments": each("{0} = rollups.{0} + excluded.{0}", counters.ALL),
     "counts_something": " OR ".join(f"{name} <> 0" for name in counters.ALL),

@@ -1,8 +1,9 @@
--- Add `deltas` to the rollups, and name the segments that are new in `finest`.
+-- Add `deltas` to the rollups, and name the segments that are new in `finer`.
 named AS (
     INSERT INTO segments (site_id, id, device, source, referrer, traits)
     SELECT DISTINCT ON (site_id, segment) site_id, segment, device, source, referrer, traits
-    FROM finest
+    FROM finer
+    WHERE article_id IS NULL
     ORDER BY site_id, segment
     ON CONFLICT DO NOTHING
 ),
