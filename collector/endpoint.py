@@ -8,13 +8,15 @@ import msgspec
 from sqlalchemy import Engine
 from starlette.types import Receive, Scope, Send
 
-from . import beacons, clients, intake, tally
+from . import beacons, clients, request_head, tally
 from .beacons import Beacon, RefusedError
-from .group_commit import GroupCommit
+from .group_commit import UNAVAILABLE, GroupCommit
+from .intake import ForeignError, Intake
 from .proxies import Proxies
 from .rate_limit import RateLimit
 from .records import Observation
 from .registry import Registry
+from .request_head import Head
 
 PATH = "/v1/beacon"
 # Of all the bodies in hand that are not small.
@@ -43,6 +45,7 @@ class Collector:
     ) -> None:
         self.commits = commits
         self._registry = Registry(engine)
+        self._intake = Intake(self._registry)
         self.tally = tally.Tally(engine, self._registry)
         self._proxies = proxies
         self._rate_limit = RateLimit()
@@ -51,40 +54,38 @@ class Collector:
 
     async def run(self) -> None:
         """The background work that requests wait on. It runs until cancelled."""
-        await asyncio.gather(self._registry.run(), self.commits.run(), self.tally.run())
+        await asyncio.gather(self._registry.run(), self.tally.run())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] == "OPTIONS":
             return await _respond(send, 204, _PREFLIGHT)
-        headers, given, size = dict(scope["headers"]), [], 0
-        origin = headers.get(b"origin", b"").decode("latin-1")
+        head, given, size = request_head.take(scope, self._proxies), [], 0
         try:
             if scope["method"] != "POST":
                 raise RefusedError(405, "Beacons are sent with POST.")
             # 1. Refuse floods, and validate.
-            size = self._make_room(headers)
-            body = await _read_body(receive)
-            address = self._proxies.client(scope["client"][0], _forwarded_for(scope, headers))
-            received_at = self._clock()
-            self._rate_limit.spend(
-                address, by_size := 1 + len(body) // _BYTES_A_BEACON, received_at
-            )
-            given = beacons.decode(body)
-            if len(given) > by_size:
-                self._rate_limit.spend(address, len(given) - by_size, received_at)
-            await self._accept(given, origin, headers, received_at)
+            size = self._make_room(head)
+            given = self._decode(await _read_body(receive), head, received_at := self._clock())
+            # 2. Resolve site, article and source. The site may have been added a moment ago.
+            try:
+                outcomes, observations = self._observe(given, head, received_at)
+            except ForeignError:
+                await self._registry.reload()
+                outcomes, observations = self._observe(given, head, received_at)
+            # 3. Answer only once they are durable.
+            if observations and not await self.commits.write(observations):
+                raise RefusedError(503, UNAVAILABLE, retry_after=5)
         except RefusedError as refusal:
-            for url in [beacon.url for beacon in given] or [origin]:
-                self.tally.count(tally.REFUSALS[refusal.status], url, str(refusal))
+            self.tally.refuse([beacon.url for beacon in given] or [head.origin], refusal)
             return await _refuse(send, refusal)
         finally:
             self._large_bytes -= size
+        self.tally.count(outcomes)
         return await _respond(send, 204, _CORS)
 
-    def _make_room(self, headers: dict[bytes, bytes]) -> int:
+    def _make_room(self, head: Head) -> int:
         """Returns what it counted. A browser's beacon is small, and is never crowded out."""
-        chunked = b"transfer-encoding" in headers
-        size = beacons.MAX_BYTES if chunked else int(headers.get(b"content-length", 0))
+        size = beacons.MAX_BYTES if head.size is None else head.size
         if size <= _SMALL_BYTES:
             return 0
         if size > beacons.MAX_BYTES:
@@ -94,32 +95,26 @@ class Collector:
         self._large_bytes += size
         return size
 
-    async def _accept(
-        self, given: list[Beacon], origin: str, headers: dict[bytes, bytes], received_at: float
-    ) -> None:
-        # 2. Leave out crawlers.
-        device = clients.classify(headers.get(b"user-agent", b""))
-        if device == clients.CRAWLER:
-            for beacon in given:
-                self.tally.count(tally.CRAWLER, beacon.url)
-            return
-        # 3. Resolve site, article and source. The site may have been added a moment ago.
-        try:
-            found = [intake.observe(b, self._registry, origin, device, received_at) for b in given]
-        except intake.ForeignError:
-            await self._registry.reload()
-            found = [intake.observe(b, self._registry, origin, device, received_at) for b in given]
-        # 4. Answer only once they are durable.
-        if observations := [each for each in found if type(each) is Observation]:
-            await self.commits.write(observations)
-        for beacon, each in zip(given, found, strict=True):
-            self.tally.count(each if type(each) is str else tally.ACCEPTED, beacon.url)
+    def _decode(self, body: bytes, head: Head, now: float) -> list[Beacon]:
+        by_size = 1 + len(body) // _BYTES_A_BEACON
+        self._rate_limit.spend(head.address, by_size, now)
+        given = beacons.decode(body)
+        if len(given) > by_size:
+            self._rate_limit.spend(head.address, len(given) - by_size, now)
+        return given
 
-
-def _forwarded_for(scope: Scope, headers: dict[bytes, bytes]) -> bytes | None:
-    if b"x-forwarded-for" not in headers:
-        return None
-    return b",".join(value for name, value in scope["headers"] if name == b"x-forwarded-for")
+    def _observe(
+        self, given: list[Beacon], head: Head, received_at: float
+    ) -> tuple[list[tally.Outcome], list[Observation]]:
+        if head.device == clients.CRAWLER:
+            return [self.tally.outcome(tally.CRAWLER, beacon.url) for beacon in given], []
+        outcomes, observations = [], []
+        for beacon in given:
+            outcome, found = self._intake.observe(beacon, head.origin, head.device, received_at)
+            outcomes.append(outcome)
+            if found:
+                observations.append(found)
+        return outcomes, observations
 
 
 async def _read_body(receive: Receive) -> bytes:

@@ -1,11 +1,22 @@
 """From a valid beacon to an observation: its site, article and source, and nothing personal."""
 
+from datetime import datetime
+from operator import attrgetter
+
+import msgspec
+
 from ..store import sites
 from ..store.errors import DwellError
 from . import sources, tally, texts, urls
 from .beacons import Beacon, RefusedError
 from .records import Observation
 from .registry import Registry
+
+_MAX_PAGES = 10_000
+# Long texts are mostly one of a kind, and would let strangers fill the memory.
+_MAX_PAGE_CHARACTERS = 800
+
+_said_of_page = attrgetter("url", "canonical", "title", "author", "section", "published_at")
 
 
 class ForeignError(RefusedError):
@@ -15,47 +26,92 @@ class ForeignError(RefusedError):
         super().__init__(403, reason)
 
 
-def observe(
-    beacon: Beacon, registry: Registry, origin: str | None, device: str, received_at: float
-) -> Observation | str:
-    """Or the reason for which the beacon is no view."""
+class _Page(msgspec.Struct, gc=False):
+    """What is the same in every beacon of one page."""
+
+    site: sites.Site
+    link: urls.Link
+    article: str
+    outcome: tally.Outcome
+    title: str | None
+    author: str | None
+    section: str | None
+    published_at: datetime | None
+
+
+class Intake:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._sites = registry.sites
+        self._pages: dict[tuple, _Page] = {}
+
+    def observe(
+        self, beacon: Beacon, origin: str, device: str, received_at: float
+    ) -> tuple[tally.Outcome, Observation | None]:
+        """There is no observation of a preview, or of an excluded path."""
+        page = self._page(beacon, origin)
+        if page.outcome.name != tally.ACCEPTED:
+            return page.outcome, None
+        site = page.site
+        source, referrer = sources.trace(
+            page.link, beacon.referrer, site.hosts, site.excluded_paths
+        )
+        reader = None if beacon.reader is None else str(beacon.reader).strip()
+        return page.outcome, Observation(
+            view=beacon.view,
+            seq=beacon.seq,
+            url=page.article,
+            started_at=received_at - beacon.elapsed,
+            seen_at=received_at,
+            visible=beacon.visible,
+            dwell=beacon.dwell,
+            engaged=beacon.engaged,
+            depth=beacon.depth,
+            top=beacon.top,
+            viewport=beacon.viewport,
+            length=beacon.length,
+            gated=bool(beacon.gated),
+            device=device,
+            source=source,
+            referrer=referrer,
+            reader=self._registry.hash_reader(reader) if reader else None,
+            traits=beacon.traits or None,
+            title=page.title,
+            author=page.author,
+            section=page.section,
+            published_at=page.published_at,
+        )
+
+    def _page(self, beacon: Beacon, origin: str) -> _Page:
+        if self._sites is not self._registry.sites or len(self._pages) > _MAX_PAGES:
+            self._sites, self._pages = self._registry.sites, {}
+        said = (origin, *_said_of_page(beacon))
+        page = self._pages.get(said)
+        if page is None:
+            page = _resolve(beacon, origin, self._sites)
+            if sum(len(text) for text in said if text) <= _MAX_PAGE_CHARACTERS:
+                self._pages[said] = page
+        return page
+
+
+def _resolve(beacon: Beacon, origin: str, known_sites: dict[str, sites.Site]) -> _Page:
     try:
         link = urls.parse(beacon.url)
     except DwellError as error:
         raise RefusedError(400, str(error)) from None
-    site = registry.sites.get(link.host)
+    site = known_sites.get(link.host)
     if site is None:
         raise ForeignError(sites.unknown_host(link.host))
     if origin and origin != "null" and urls.host_or_none(origin) not in site.hosts:
         raise ForeignError(f"The request's Origin is not a host of {site.name}.")
-    if link.preview:
-        return tally.PREVIEW
     article = urls.article_on(site.hosts, beacon.canonical) or link.article
-    if site.excluded_paths and any(
-        urls.is_excluded(u, site.excluded_paths) for u in (link.article, article)
-    ):
-        return tally.EXCLUDED
-    source, referrer = sources.trace(link, beacon.referrer, site.hosts, site.excluded_paths)
-    reader = None if beacon.reader is None else str(beacon.reader).strip()
-    return Observation(
-        view=beacon.view,
-        seq=beacon.seq,
-        url=article,
-        started_at=received_at - beacon.elapsed,
-        seen_at=received_at,
-        visible=beacon.visible,
-        dwell=beacon.dwell,
-        engaged=beacon.engaged,
-        depth=beacon.depth,
-        top=beacon.top,
-        viewport=beacon.viewport,
-        length=beacon.length,
-        gated=bool(beacon.gated),
-        device=device,
-        source=source,
-        referrer=referrer,
-        reader=registry.hash_reader(reader) if reader else None,
-        traits=beacon.traits or None,
+    excluded = any(urls.is_excluded(url, site.excluded_paths) for url in (link.article, article))
+    outcome = tally.PREVIEW if link.preview else tally.EXCLUDED if excluded else tally.ACCEPTED
+    return _Page(
+        site,
+        link,
+        article,
+        tally.Outcome(site.id, outcome),
         title=texts.tidy(beacon.title, texts.TITLE),
         author=texts.tidy(beacon.author, texts.BYLINE),
         section=texts.tidy(beacon.section, texts.BYLINE),

@@ -19,7 +19,7 @@ class Proxies:
             ) from None
         self._trusts = functools.lru_cache(maxsize=5_000)(self._is_trusted)
 
-    def client(self, peer: str, forwarded_for: bytes | None) -> str | None:
+    def client(self, peer: str, forwarded_for: bytes) -> str | None:
         """The nearest address that is not a trusted proxy's. None if there is no such address."""
         if not self._trusts(peer):
             return peer

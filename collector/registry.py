@@ -40,7 +40,9 @@ class Registry:
             self._wanted.clear()
             reloaded, self._next_reload = self._next_reload, asyncio.Event()
             try:
-                self.sites, self.hash_reader = await asyncio.to_thread(self._read)
+                found, self.hash_reader = await asyncio.to_thread(self._read)
+                if found != self.sites:  # what was worked out from the old ones is kept till then
+                    self.sites = found
                 self._reachable = True
             except Exception as error:
                 if self._reachable:

@@ -5,12 +5,15 @@ Counts wait in memory for a moment, so a crash can lose some. Beacons never wait
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from sqlalchemy import Engine
 
 from ..store import database, tallies
 from . import metrics, texts, urls
+from .beacons import RefusedError
 from .registry import Registry
 
 FLUSH_SECONDS = 1.0
@@ -26,21 +29,35 @@ REFUSALS = {
 }
 
 
+class Outcome(NamedTuple):
+    site_id: int
+    name: str
+
+
 class Tally:
     def __init__(self, engine: Engine, registry: Registry) -> None:
         self._engine, self._registry = engine, registry
-        self._counts: defaultdict[tuple[int, str], int] = defaultdict(int)
-        self._reasons: dict[tuple[int, str], str | None] = {}
+        self._counts: defaultdict[Outcome, int] = defaultdict(int)
+        self._reasons: dict[Outcome, str | None] = {}
 
-    def count(self, outcome: str, url: str | None, reason: str | None = None) -> None:
-        """Against the site that has the URL, if any has. Only a refusal has a reason."""
-        site = self._registry.sites.get(urls.host_or_none(url) or "") if url else None
-        key = site.id if site else tallies.NO_SITE, outcome
-        self._counts[key] += 1
-        if outcome != ACCEPTED:  # which are counted a batch at a time
-            (metrics.REFUSED if reason else metrics.DROPPED).labels(outcome).inc()
-        if reason:
-            self._reasons[key] = texts.tidy(reason.encode(errors="replace").decode(), texts.BYLINE)
+    def outcome(self, name: str, url: str) -> Outcome:
+        """For the site that has the URL, if any has."""
+        site = self._registry.sites.get(urls.host_or_none(url) or "")
+        return Outcome(site.id if site else tallies.NO_SITE, name)
+
+    def count(self, outcomes: Iterable[Outcome]) -> None:
+        for outcome in outcomes:
+            self._counts[outcome] += 1
+            if outcome.name != ACCEPTED:  # which are counted a batch at a time
+                metrics.DROPPED.labels(outcome.name).inc()
+
+    def refuse(self, page_urls: Iterable[str], refusal: RefusedError) -> None:
+        reason = texts.tidy(str(refusal).encode(errors="replace").decode(), texts.BYLINE)
+        for url in page_urls:
+            outcome = self.outcome(REFUSALS[refusal.status], url)
+            self._counts[outcome] += 1
+            self._reasons[outcome] = reason
+            metrics.REFUSED.labels(outcome.name).inc()
 
     async def run(self) -> None:
         while True:
@@ -56,14 +73,14 @@ class Tally:
             for key, count in counts.items():
                 self._counts[key] += count
 
-    def _save(self, counts: dict[tuple[int, str], int]) -> None:
+    def _save(self, counts: dict[Outcome, int]) -> None:
         now = datetime.now(UTC)
         when = {"hour": now.replace(minute=0, second=0, microsecond=0), "last_at": now}
         rows = [
             when
-            | {"site_id": site, "outcome": outcome, "count": count}
-            | {"last_reason": self._reasons.get((site, outcome))}
-            for (site, outcome), count in counts.items()
+            | {"site_id": outcome.site_id, "outcome": outcome.name, "count": count}
+            | {"last_reason": self._reasons.get(outcome)}
+            for outcome, count in counts.items()
         ]
         with self._engine.begin() as connection:
             tallies.add(connection, rows)

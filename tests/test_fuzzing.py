@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from dwell.admin import import_views
 from dwell.admin.files.tables import Options
-from dwell.collector import beacons, intake, records
+from dwell.collector import beacons, records
+from dwell.collector.intake import Intake
 from dwell.collector.proxies import Proxies
 from dwell.store import readers
 from dwell.store.errors import DwellError
@@ -37,7 +38,7 @@ VALUES = st.recursive(
 
 def test_any_beacon_is_refused_or_stored_and_never_set_aside(engine, site):
     registry = SimpleNamespace(sites={"news.example": site}, hash_reader=readers.hasher(b"key"))
-    accepted = []
+    intake, accepted = Intake(registry), []
 
     @settings(max_examples=600)
     @given(
@@ -50,8 +51,8 @@ def test_any_beacon_is_refused_or_stored_and_never_set_aside(engine, site):
         body = json.dumps(beacon(url="https://news.example/" + path) | changes).encode()
         with contextlib.suppress(beacons.RefusedError):
             (decoded,) = beacons.decode(body)
-            found = intake.observe(decoded, registry, None, "other", 1.79e9)
-            accepted.extend([] if isinstance(found, str) else [found])
+            _, found = intake.observe(decoded, "", "other", 1.79e9)
+            accepted.extend([found] if found else [])
 
     check()
     Ingest(engine).write_records(records.encode(accepted))

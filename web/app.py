@@ -1,6 +1,7 @@
 """Everything that dwell serves, as one ASGI application."""
 
 import functools
+from collections.abc import Awaitable
 from importlib import metadata
 
 from fastapi import APIRouter, FastAPI, Request
@@ -60,10 +61,10 @@ class App:
         for kind in errors.EXPLAINED:
             self._api.add_exception_handler(kind, _explain)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         # Beacons go around the framework.
         handler = (scope["path"] == endpoint.PATH and self.collector) or self._api
-        await handler(scope, receive, send)
+        return handler(scope, receive, send)
 
 
 async def _explain(_request: Request, error: Exception) -> Response:

@@ -98,6 +98,16 @@ def test_a_site_takes_beacons_the_moment_it_is_added(http, engine):
     assert post(http, new).status_code == 204
 
 
+def test_a_page_already_seen_follows_a_change_to_its_site(http, engine, site):
+    assert post(http, beacon(), origin="https://news.example").status_code == 204
+    assert post(http, beacon(), origin="https://stranger.example").status_code == 403
+    with engine.begin() as connection:
+        sites.exclude(connection, site, ["/a"], [])
+    post(http, beacon(url="https://stranger.example/"))  # which has the sites read again
+    assert post(http, beacon(), origin="https://news.example").status_code == 204
+    assert stored.count(engine) == 1
+
+
 def test_the_canonical_link_wins_only_on_the_same_site(http, engine):
     post(http, beacon(url=URL + "/amp/", canonical=URL))
     post(http, beacon(url="https://news.example/wire", canonical="https://agency.example/1"))

@@ -2,7 +2,6 @@ import asyncio
 import threading
 
 from dwell.collector import group_commit, records
-from dwell.collector.beacons import RefusedError
 from tests.support.samples import observation
 
 
@@ -11,17 +10,11 @@ def scenario(sink, steps, patience=5):
 
     async def main():
         commits = group_commit.GroupCommit(sink, patience)
-        background = asyncio.create_task(commits.run())
 
         async def write(count=1):
-            try:
-                await commits.write([observation()] * count)
-            except RefusedError as refusal:
-                return refusal.status
-            return 204
+            return 204 if await commits.write([observation()] * count) else 503
 
         await steps(write)
-        background.cancel()
 
     asyncio.run(main())
 
@@ -34,6 +27,26 @@ def test_concurrent_requests_share_one_write():
 
     scenario(writes.append, steps)
     assert [len(observations) for observations in writes] == [50]
+
+
+def test_the_head_of_a_burst_is_written_while_the_rest_gathers():
+    writes, enough = [], group_commit.ENOUGH_TO_WRITE
+
+    async def steps(write):
+        assert set(await asyncio.gather(*(write() for _ in range(3 * enough)))) == {204}
+
+    scenario(writes.append, steps)
+    assert [len(observations) for observations in writes] == [enough, 2 * enough]
+
+
+def test_a_request_that_gives_up_costs_its_group_nothing():
+    async def steps(write):
+        leaving, staying = asyncio.create_task(write()), asyncio.create_task(write())
+        await asyncio.sleep(0)
+        leaving.cancel()
+        assert await staying == 204
+
+    scenario(lambda _: None, steps)
 
 
 def test_no_answer_comes_before_the_write_returns():
@@ -77,7 +90,8 @@ def test_a_stuck_sink_gets_quick_refusals_and_nothing_piles_up():
 
 def test_a_full_queue_refuses_more():
     async def steps(write):
-        assert await asyncio.gather(write(group_commit.MAX_WAITING), write()) == [204, 503]
+        full = group_commit.MAX_WAITING
+        assert await asyncio.gather(write(full), write(full), write()) == [204, 204, 503]
 
     scenario(lambda _: None, steps)
 

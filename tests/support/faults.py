@@ -28,9 +28,10 @@ PARTITIONS = 64
 # Each moves an acknowledgement before its write, to show that the check can fail.
 EARLY_204 = """
 from dwell.collector.group_commit import GroupCommit
+enqueue = GroupCommit.write
 async def write(self, observations):
-    self._filling.observations += observations
-    self._wanted.set()
+    enqueue(self, observations)
+    return True
 GroupCommit.write = write
 """
 EARLY_OFFSETS = """

@@ -1,0 +1,34 @@
+"""What the collector takes from a request's headers."""
+
+from typing import NamedTuple
+
+from starlette.types import Scope
+
+from . import clients
+from .proxies import Proxies
+
+
+class Head(NamedTuple):
+    size: int | None  # of the body, unless it comes in chunks
+    origin: str
+    address: str | None
+    device: str
+
+
+def take(scope: Scope, proxies: Proxies) -> Head:
+    """Empties the scope's headers: a thousand waiting requests then fit the processor's cache."""
+    size, origin, user_agent, hops = 0, b"", b"", []
+    for name, value in scope["headers"]:
+        if name == b"content-length":
+            size = int(value)
+        elif name == b"origin":
+            origin = value
+        elif name == b"user-agent":
+            user_agent = value
+        elif name == b"x-forwarded-for":
+            hops.append(value)
+        elif name == b"transfer-encoding":  # the parser refuses it beside a length
+            size = None
+    scope["headers"].clear()
+    address = proxies.client(scope["client"][0], b",".join(hops))
+    return Head(size, origin.decode("latin-1"), address, clients.classify(user_agent))
