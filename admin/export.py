@@ -1,9 +1,19 @@
-"""`dwellctl export`: Postgres streams CSV to disk, and DuckDB converts it."""
+"""`dwellctl export`: Postgres writes CSV, which DuckDB converts if another format is wanted."""
 
 from pathlib import Path
 
-import duckdb
-from sqlalchemy import Engine, Select
+from sqlalchemy import (
+    Boolean,
+    ColumnElement,
+    DateTime,
+    Engine,
+    Select,
+    Text,
+    case,
+    cast,
+    func,
+    literal,
+)
 from sqlalchemy.dialects import postgresql
 
 from ..store import database, exports
@@ -19,39 +29,47 @@ def run(engine: Engine, query: Select, target: Path) -> int:
     kind, gzipped = sources.format_of(target), sources.is_gzipped(target)
     if kind == "parquet" and gzipped:
         raise DwellError("Parquet is compressed already. Leave .gz out of the name.")
-    types = {c.name: c.type.compile(postgresql.dialect()) for c in query.selected_columns}
-    types = {name: _DUCKDB_TYPES.get(sql_type, sql_type) for name, sql_type in types.items()}
-    separator = "\t" if ".tsv" in target.name.lower() else ","
-    settings = {
-        "csv": f"FORMAT csv, HEADER, DELIMITER '{separator}'",
-        "jsonl": "FORMAT json",
-        "parquet": "FORMAT parquet, COMPRESSION zstd",
-    }[kind] + (", COMPRESSION gzip" if gzipped else "")
-    shown = ", ".join(f'{_shown(name, types[name], kind)} AS "{name}"' for name in types)
-
+    query = query.with_only_columns(
+        *(_shown(column, kind).label(column.name) for column in query.selected_columns)
+    )
+    separator = "\t" if kind == "csv" and ".tsv" in target.name.lower() else ","
     with output.replacing(target) as draft:
-        raw = draft.with_name("rows.csv")
-        with database.snapshot(engine) as connection, raw.open("wb") as file:
-            count = exports.copy(connection, query, file)
-        with duckdb.connect(
-            config={"memory_limit": "300MB", "temp_directory": str(draft.parent)}
-        ) as converter:
-            converter.execute("SET timezone = 'UTC'")
-            converter.execute(
-                f"COPY (SELECT {shown} FROM read_csv($raw, columns = $types, auto_detect = false, "
-                f"quote = '\"', escape = '\"', max_line_size = 8000000, buffer_size = 8000000)) "
-                f"TO $draft ({settings})",
-                {"raw": str(raw), "types": types, "draft": str(draft)},
-            )
+        rows = draft if kind == "csv" else draft.with_name("rows.csv")
+        with (
+            database.snapshot(engine) as connection,
+            output.opened(rows, gzipped=gzipped and kind == "csv") as file,
+        ):
+            count = exports.copy(connection, query, file, separator)
+        if kind != "csv":
+            _convert(rows, query, draft, kind, gzipped=gzipped)
     return count
 
 
-def _shown(name: str, sql_type: str, kind: str) -> str:
-    column = f'"{name}"'
-    if sql_type == "TIMESTAMPTZ" and kind != "parquet":
-        return f"strftime({column}::timestamp, '%Y-%m-%dT%H:%M:%S.%fZ')"
-    if sql_type == "TEXT" and kind == "csv":
-        return f"regexp_replace({column}, $${formulas.PATTERN}$$, '''\\1')"
-    if sql_type == "REAL" and kind == "jsonl":
-        return f"{column}::text::double"  # or 0.1 would be written as 0.10000000149
+def _shown(column: ColumnElement, kind: str) -> ColumnElement:
+    if isinstance(column.type, DateTime) and kind != "parquet":
+        return func.to_char(column, 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"', type_=Text)
+    if isinstance(column.type, Boolean) and kind == "csv":
+        return cast(column, Text)  # or it would be t and f
+    if isinstance(column.type, Text) and kind == "csv":
+        # As `formulas.escape` does. Postgres's regular expressions would double its time.
+        first = func.ascii(func.ltrim(column, "'"))
+        return case((first.in_([*map(ord, formulas.STARTS)]), literal("'") + column), else_=column)
     return column
+
+
+def _convert(rows: Path, query: Select, draft: Path, kind: str, *, gzipped: bool) -> None:
+    import duckdb
+
+    types = {c.name: c.type.compile(postgresql.dialect()) for c in query.selected_columns}
+    # As a 4-byte float, 0.1 would be written to JSON as 0.10000000149.
+    renamed = _DUCKDB_TYPES | ({"REAL": "DOUBLE"} if kind == "jsonl" else {})
+    types = {name: renamed.get(sql_type, sql_type) for name, sql_type in types.items()}
+    settings = "FORMAT json" if kind == "jsonl" else "FORMAT parquet, COMPRESSION zstd"
+    limits = {"memory_limit": "300MB", "temp_directory": str(draft.parent)}
+    with duckdb.connect(config={**limits}) as converter:
+        converter.execute(
+            "COPY (FROM read_csv($rows, columns = $types, header = true, auto_detect = false, "
+            "quote = '\"', escape = '\"', max_line_size = 8000000, buffer_size = 8000000)) "
+            f"TO $draft ({settings}{', COMPRESSION gzip' * gzipped})",
+            {"rows": str(rows), "types": types, "draft": str(draft)},
+        )

@@ -24,6 +24,7 @@ from ..models.progress import Progress, silent
 from ..store import articles, readers, sites, views
 from ..store.errors import DwellError
 from ..store.sites import Site
+from ..store.upkeep import Upkeep
 from ..stream.batch import BatchStep
 from .files import fields, snowplow, tables
 from .files.tables import Text, Time
@@ -93,9 +94,10 @@ def run(
         names = dict(zip(names, ids, strict=True))
         # 3. Hand the rows to the batch step.
         batches = (_columns(batch, site, names) for batch in _unspool(spool, files))
-        done = 0
+        done, upkeep = 0, Upkeep(engine)
         for rows, added in _written(BatchStep(engine), batches):
             outcome.added += added
+            upkeep.after(added)
             progress("Importing", done := done + rows, outcome.counts["rows"])
     return outcome
 

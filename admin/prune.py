@@ -8,6 +8,7 @@ from sqlalchemy import Engine
 from ..store import erasure, recounts
 from ..store.selections import midnight
 from ..store.sites import Site
+from ..store.upkeep import Upkeep
 
 STEP = 5_000
 
@@ -25,6 +26,7 @@ def run(engine: Engine, site: Site, horizon: datetime, step: int = STEP) -> Iter
         erasure.close_before(connection, site.id, horizon)
     with engine.connect() as connection:
         days = [day for day in recounts.days(connection, site.id) if day[0] < horizon]
+    upkeep = Upkeep(engine)
     for day in days:
         gone, any_gone = step, False
         while gone == step:
@@ -33,4 +35,5 @@ def run(engine: Engine, site: Site, horizon: datetime, step: int = STEP) -> Iter
                 any_gone |= gone > 0
                 if any_gone and gone < step:
                     recounts.drop_empty(connection, site.id, day)
+            upkeep.after(gone)
             yield gone

@@ -47,10 +47,10 @@ def of_articles(site: Site) -> Select:
     )
 
 
-def copy(connection: Connection, query: Select, file: IO[bytes]) -> int:
-    """Write the query's rows, with no header, and return how many there were."""
-    compiled = query.compile(connection)
-    statement = f"COPY ({compiled}) TO STDOUT (FORMAT csv)"
+def copy(connection: Connection, query: Select, file: IO[bytes], separator: str) -> int:
+    """Write a header and the query's rows, and return how many rows there were."""
+    compiled = query.compile(connection, compile_kwargs={"render_postcompile": True})
+    statement = f"COPY ({compiled}) TO STDOUT (FORMAT csv, HEADER, DELIMITER '{separator}')"
     with database.driver(connection).cursor() as cursor:
         with cursor.copy(statement.encode(), compiled.params) as rows:
             file.writelines(rows)

@@ -8,6 +8,7 @@ from ..models import mixture_files
 from ..models.modes import Mixture
 from ..store import database, mixtures, views
 from ..store.errors import NotFoundError
+from ..store.upkeep import Upkeep
 from . import scoring
 
 STEP = 5_000
@@ -52,7 +53,7 @@ def rescore(engine: Engine, step: int = STEP) -> Iterator[int]:
 
     It can be stopped at any point and run again.
     """
-    after, scorer = None, None
+    after, scorer, upkeep = None, None, Upkeep(engine)
     while True:
         with engine.begin() as connection:
             scorer = scoring.live(connection, scorer)
@@ -62,4 +63,5 @@ def rescore(engine: Engine, step: int = STEP) -> Iterator[int]:
                 return
             views.set_scores(connection, {**stale, **scorer.score(stale)})
         after = stale["id"][-1]
+        upkeep.after(len(stale["id"]))
         yield len(stale["id"])

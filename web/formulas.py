@@ -5,10 +5,10 @@ Such text gets an apostrophe in front, and loses it again on import.
 
 import re
 
-# Text that already starts with apostrophes gets one more, so that the way back is exact.
-PATTERN = r"^('*[=+\-@\t\r])"
+STARTS = "=+-@\t\r"
 
-_FORMULA = re.compile(PATTERN)
+# Text that already starts with apostrophes gets one more, so that the way back is exact.
+_FORMULA = re.compile(f"'*[{re.escape(STARTS)}]")
 _NUMBER = re.compile(r"[+-]\d[\d.,]*")
 
 

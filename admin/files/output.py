@@ -3,9 +3,11 @@
 import contextlib
 import csv
 import gzip
+import io
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import IO
 
 from ...store.errors import DwellError
 from ...web import formulas
@@ -24,6 +26,11 @@ def replacing(target: Path) -> Iterator[Path]:
         draft.replace(target)
 
 
+def opened(path: Path, *, gzipped: bool) -> IO[bytes]:
+    # At gzip's usual level, compressing would take longer than all the rest.
+    return io.BufferedWriter(gzip.open(path, "wb", 1) if gzipped else io.FileIO(path, "w"), 2**20)
+
+
 def annotate(
     tables: Iterable[Table],
     added: Sequence[str],
@@ -33,9 +40,11 @@ def annotate(
     """Write the tables' rows as CSV with columns added, and return how many there were."""
     if sources.format_of(target) != "csv":
         raise DwellError(f"{target} must be a .csv file.")
-    opener = gzip.open if sources.is_gzipped(target) else open
-    count, carried = 0, None
-    with replacing(target) as draft, opener(draft, "wt", encoding="utf-8", newline="") as file:
+    count, carried, gzipped = 0, None, sources.is_gzipped(target)
+    with (
+        replacing(target) as draft,
+        io.TextIOWrapper(opened(draft, gzipped=gzipped), "utf-8", newline="") as file,
+    ):
         writer = csv.writer(file, lineterminator="\n")
         for table in tables:
             cells = dict(zip(table.chunk.header, table.chunk.columns, strict=True))

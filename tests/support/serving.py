@@ -6,6 +6,7 @@ import threading
 import time
 
 import httpx
+import uvloop
 
 from dwell.collector.endpoint import Collector
 from dwell.collector.group_commit import GroupCommit
@@ -29,7 +30,7 @@ def client(engine, sink=None, clock=time.time):
 
     with server.listen("127.0.0.1", 0) as listener:
         address = server.address(listener)
-        thread = threading.Thread(target=asyncio.run, args=[serve(listener)])
+        thread = threading.Thread(target=uvloop.run, args=[serve(listener)])
         thread.start()
         try:
             with httpx.Client(base_url=address, trust_env=False, verify=False, timeout=20) as http:
