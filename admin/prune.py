@@ -1,16 +1,35 @@
 """`dwellctl prune`: old views go, a few thousand at a time, and their counts stay."""
 
+import re
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import Engine
 
+from ..collector import lag
+from ..collector.broker import Broker
 from ..store import erasure, recounts
+from ..store.errors import DwellError
 from ..store.selections import midnight
 from ..store.sites import Site
 from ..store.upkeep import Upkeep
+from ..web.answers import periods
 
 STEP = 5_000
+
+
+def cutoff(older_than: str, site: Site, now: datetime, broker: Broker | None) -> datetime:
+    # 6m would be six minutes, where six months may be meant, and nothing can be unpruned.
+    if not re.fullmatch(r"\d+ ?[dw]|\d{4}-\d\d-\d\d(T.*)?", older_than, re.I):
+        raise DwellError(
+            f"--older-than is {older_than!r}. Give days, weeks or a date: 400d, 26w, 2025-01-31"
+        )
+    wanted = periods.moment("--older-than", older_than, site.timezone, now)
+    if wanted > now - timedelta(days=1):
+        raise DwellError(f"--older-than is {older_than}, which is under a day ago.")
+    # Beacons still on the topic would be taken for a replay, and dropped.
+    unread_for = timedelta(seconds=lag.measure(broker).seconds if broker else 0)
+    return min(wanted, now - unread_for - timedelta(hours=1))
 
 
 def plan(engine: Engine, site: Site, before: datetime) -> tuple[datetime, int]:

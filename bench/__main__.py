@@ -8,6 +8,7 @@ import sys
 BENCHMARKS = [
     "ingest",
     "history",
+    "archive",
     "snippet",
     "san",
     "retrain",

@@ -2,14 +2,12 @@
 
 import os
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import duckdb
 
 from dwell.store import embedded
-from tests.support.processes import DWELLCTL
 
 from . import installation, queries, traffic
 from .installation import Installation
@@ -30,7 +28,7 @@ def run() -> None:
             print("|---|---|---|---|---|")
             load(dwell, count)
             for command in _COMMANDS:
-                _report(command, *min(_timed(dwell, command) for _ in range(3)))
+                _report(command, *min(dwell.timed(command) for _ in range(3)))
             print(f"\n{installation.bytes_a_view(dwell)}\n")
             queries.compare(dwell)
 
@@ -48,7 +46,7 @@ def load(dwell: Installation, count: int) -> None:
             copy.write(block)
     plain = time.perf_counter() - began
     dwell.query("DROP TABLE plain")
-    _report("import views", *_timed(dwell, "import views views.csv"), plain)
+    _report("import views", *dwell.timed("import views views.csv"), plain)
     assert dwell.query("SELECT count(*) FROM views") == [(count,)]
     dwell.query("VACUUM ANALYZE")
 
@@ -56,7 +54,7 @@ def load(dwell: Installation, count: int) -> None:
     psql = [embedded.programs() / "psql", "-h", dwell.server.data, "-U", "dwell", "postgres"]
     subprocess.run([*psql, "-qc", f"\\copy views TO {path} (FORMAT csv)"], check=True)
     plain = time.perf_counter() - began
-    _report("export views", *_timed(dwell, "export views -o views.csv"), plain)
+    _report("export views", *dwell.timed("export views -o views.csv"), plain)
     path.unlink()
 
 
@@ -64,7 +62,7 @@ def _write_views(path: Path, count: int) -> None:
     """The thirty days up to an hour ago, in order, skewed over the articles as live traffic is."""
     first = time.time() - 3600 - 30 * 86_400
     story = f"'{traffic.story('')}' || floor({traffic.ARTICLES + 1} ** random() - 1)::int"
-    duckdb.execute(
+    duckdb.execute("SET enable_progress_bar = false").execute(
         f"""COPY (
             SELECT {story} AS url, to_timestamp({first} + n * {30 * 86_400 / count}) AS started_at,
                 round(exp(6 * random()), 1) AS dwell, round(40 * random(), 1) AS engaged,
@@ -78,19 +76,6 @@ def _write_views(path: Path, count: int) -> None:
             FROM (SELECT n, hash(n) % 100 AS way FROM range({count}) AS numbers(n))
         ) TO '{path}'"""
     )
-
-
-def _timed(dwell: Installation, command: str) -> tuple[float, float]:
-    # A small process in between, since a child's peak memory starts from its parent's.
-    report = (
-        "import resource, subprocess, sys, time; began = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    arguments = [sys.executable, "-c", report, DWELLCTL, *command.split()]
-    output = subprocess.check_output(arguments, cwd=dwell.folder, env=dwell.dwellctl.env)
-    seconds, peak = map(float, output.split())
-    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def _report(command: str, seconds: float, megabytes: float, plain: float | None = None) -> None:

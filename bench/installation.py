@@ -1,22 +1,32 @@
 """A throwaway installation, and what its processes spend."""
 
 import contextlib
+import statistics
+import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import httpx
 import psutil
 
 from dwell.store import embedded
 from tests.support import mock_kafka
-from tests.support.processes import Dwellctl, Running, eventually, free_port
+from tests.support.processes import DWELLCTL, Dwellctl, Running, eventually, free_port
 
 from . import traffic
 
 ROOT = Path(__file__).parents[1]
 # Enough that the mock, which keeps 5 MiB of each, holds a whole backlog.
 PARTITIONS = 64
+# A small process in between, since a child's peak memory starts from its parent's.
+_TIMER = (
+    "import resource, subprocess, sys, time; began = time.perf_counter();"
+    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+    "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
 
 
 class Installation:
@@ -48,6 +58,26 @@ class Installation:
         eventually(lambda: any(c.status == "LISTEN" for c in process.net_connections()))
         return running, port
 
+    def timed(self, command: str) -> tuple[float, float]:
+        """A command's seconds, and its peak memory in MB."""
+        arguments = [sys.executable, "-c", _TIMER, DWELLCTL, *command.split()]
+        output = subprocess.check_output(arguments, cwd=self.folder, env=self.dwellctl.env)
+        seconds, peak = map(float, output.split())
+        return seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+    @contextlib.contextmanager
+    def served(self) -> Iterator[httpx.Client]:
+        """A client of `dwellctl serve`, with a token and a session."""
+        token, (server, port) = (
+            self.dwellctl("token", "create", "--write").strip(),
+            self.listen("serve"),
+        )
+        headers = {"authorization": f"Bearer {token}", "cookie": f"dwell_session{port}={token}"}
+        address = f"http://127.0.0.1:{port}"
+        with httpx.Client(base_url=address, headers=headers, trust_env=False, timeout=60) as http:
+            yield http
+        server.stop()
+
     def cpu_seconds(self, **roles: Running) -> dict[str, float]:
         """Of each role and of Postgres, less the connection that the benchmark itself uses."""
         spent = {name: _cpu_seconds(psutil.Process(r.process.pid)) for name, r in roles.items()}
@@ -77,6 +107,16 @@ def _cpu_seconds(root: psutil.Process) -> float:
         with contextlib.suppress(psutil.NoSuchProcess):
             total += sum(process.cpu_times()[:4])
     return total
+
+
+def milliseconds(work: Callable[[], object], repeats: int) -> float:
+    """The median, after one run to warm up."""
+    times = []
+    for _ in range(1 + repeats):
+        began = time.perf_counter()
+        work()
+        times.append(1000 * (time.perf_counter() - began))
+    return statistics.median(times[1:])
 
 
 def bytes_a_view(dwell: Installation) -> str:

@@ -3,10 +3,8 @@
 import contextlib
 import itertools
 import multiprocessing
-import statistics
 import time
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import httpx
 
@@ -14,7 +12,7 @@ from dwell.models.modes import MODES
 from tests.support import browsers, samples
 
 from . import load, traffic
-from .installation import Installation
+from .installation import Installation, milliseconds
 
 INGEST_RATE = 200  # fifty views a second, which is over ten times the month's average
 BUSIEST = traffic.story(0)
@@ -79,20 +77,15 @@ ASKED = {
 
 
 def compare(dwell: Installation) -> None:
-    token = dwell.dwellctl("token", "create").strip()
-    _, port = dwell.listen("serve")
-    session = {"cookie": f"dwell_session{port}={token}"}
-    with httpx.Client(
-        base_url=f"http://127.0.0.1:{port}", headers=session, trust_env=False, timeout=60
-    ) as http:
+    with dwell.served() as http:
         (theirs,), ours = (
             dwell.query(_whole(_ARTICLE)),
             http.get(ASKED["The busiest article"][0]).json(),
         )
         assert (ours["views"], round(ours["modes"]["read"], 5)) == (theirs[0], round(theirs[8], 5))
-        with _ingest(port):
+        with _ingest(http.base_url.port):
             timings = {
-                name: _milliseconds(lambda path=path: http.get(path).raise_for_status(), 9)
+                name: milliseconds(lambda path=path: http.get(path).raise_for_status(), 9)
                 for name, (path, _) in ASKED.items()
             }
             # Only now, since dwell does without it.
@@ -100,7 +93,7 @@ def compare(dwell: Installation) -> None:
             dwell.query("SET work_mem = '256MB'")
             print("| Asked | ms | From rows, ms | Ratio |\n|---|---|---|---|")
             for name, (_, statements) in ASKED.items():
-                plain = _milliseconds(lambda each=statements: [*map(dwell.query, each)], 1)
+                plain = milliseconds(lambda each=statements: [*map(dwell.query, each)], 1)
                 beside = f"{plain:,.0f} | {plain / timings[name]:.1f}×" if statements else " | "
                 print(f"| {name} | {timings[name]:.0f} | {beside} |", flush=True)
             _watch(dwell, http)
@@ -158,13 +151,3 @@ def _ingest(port: int) -> Iterator[None]:
 def _send_for_ever(port: int) -> None:
     groups = (traffic.beacons(15 * INGEST_RATE, seed) for seed in itertools.count())
     load.pace(port, map(traffic.request, itertools.chain.from_iterable(groups)), INGEST_RATE)
-
-
-def _milliseconds(work: Callable[[], Any], repeats: int) -> float:
-    """The median, after one run to warm up."""
-    times = []
-    for _ in range(1 + repeats):
-        began = time.perf_counter()
-        work()
-        times.append(1000 * (time.perf_counter() - began))
-    return statistics.median(times[1:])

@@ -4,7 +4,6 @@ import csv
 import statistics
 import time
 
-import httpx
 import numpy as np
 
 from dwell.models.san import scores
@@ -57,10 +56,8 @@ def run() -> None:
 
 
 def _predictions(dwell: installation.Installation, chance: np.random.Generator, name: str) -> float:
-    headers = {"authorization": f"Bearer {dwell.dwellctl('token', 'create').strip()}"}
-    address = f"http://127.0.0.1:{dwell.listen('serve')[1]}"
     times = []
-    with httpx.Client(base_url=address, headers=headers, trust_env=False, timeout=60) as http:
+    with dwell.served() as http:
         for reader in range(150):
             urls = [tastes.url(number) for number in 5200 + chance.choice(600, 100, replace=False)]
             began = time.perf_counter()

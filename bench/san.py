@@ -13,9 +13,9 @@ import torch
 
 from dwell.models.progress import silent
 from dwell.models.san import loop, network
+from dwell.models.san.batches import Batcher
 from dwell.models.san.effects import Effects
 from dwell.models.san.learner import Learner
-from dwell.models.san.model import Model
 from dwell.models.san.ragged import Ragged
 from dwell.models.san.snapshot import Snapshot
 from dwell.models.san.text import MAX_UNIT_WORDS, MAX_UNITS, Corpus
@@ -49,7 +49,7 @@ def run() -> None:
 def _rate(kind: type[network.Network], views: Views, device: torch.device, steps: int) -> float:
     learner = Learner.new(kind())
     learner.make_room(views, {"words": 0.1, "readers": 0.1, "labels": 0.1})
-    batcher = Model(Effects.blank(views), learner).batcher(views, device)
+    batcher = Batcher(views, learner.vocabularies, Effects.blank(views), device)
     training = loop.Loop(learner, batcher, views, views.log_dwell - 4, 0, silent)
     training.epoch(np.arange(2 * loop.BATCH), "warming up")
     began = time.perf_counter()

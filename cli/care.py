@@ -1,6 +1,5 @@
 """`doctor`, `forget`, `prune` and `replay`."""
 
-import re
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -8,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..store.errors import DwellError
+from ..web.formats import counted
 from . import options, settings, terminal
-from .terminal import counted
 
 if TYPE_CHECKING:
     from ..admin.doctor import Finding
@@ -100,43 +99,26 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and delete nothing.")] = False,
 ) -> None:
     """Delete the views of whole days before then. Every total stays."""
-    from datetime import UTC, datetime, timedelta
+    from datetime import UTC, datetime
 
     from ..admin import prune
-    from ..collector import lag, urls
+    from ..collector import urls
     from ..store import sites
-    from ..web.answers import periods
     from . import wiring
 
-    # 6m would be six minutes, where six months may be meant, and nothing can be unpruned.
-    if not re.fullmatch(r"\d+ ?[dw]|\d{4}-\d\d-\d\d(T.*)?", older_than, re.I):
-        raise DwellError(
-            f"--older-than is {older_than!r}. Give days, weeks or a date: 400d, 26w, 2025-01-31"
-        )
-    now, broker = datetime.now(UTC), settings.broker()
-    unread_since = now - timedelta(seconds=lag.measure(broker).seconds if broker else 0)
     with wiring.open_database() as engine:
         with engine.connect() as connection:
             every = sites.every(connection)
             chosen = every if site is None else [sites.find(connection, urls.host_of(site))]
         for each in chosen:
-            before = periods.moment("--older-than", older_than, each.timezone, now)
-            if before > now - timedelta(days=1):
-                raise DwellError(f"--older-than is {older_than}, which is under a day ago.")
-            # Beacons still on the topic would be taken for a replay, and dropped.
-            horizon, count = prune.plan(
-                engine, each, min(before, unread_since - timedelta(hours=1))
-            )
-            done = 0
+            before = prune.cutoff(older_than, each, datetime.now(UTC), settings.broker())
+            (horizon, count), done = prune.plan(engine, each, before), 0
             with terminal.stages() as progress:
                 for gone in prune.run(engine, each, horizon) if count and not dry_run else ():
                     progress("Pruning", done := done + gone, count)
-            verb = (
-                f"would prune {counted(count, 'view')}"
-                if dry_run
-                else f"pruned {counted(done, 'view')}"
-            )
-            print(f"{each.name}: {verb} from before {horizon.astimezone(each.timezone):%Y-%m-%d}.")
+            verb, number = ("would prune", count) if dry_run else ("pruned", done)
+            day = horizon.astimezone(each.timezone).date()
+            print(f"{each.name}: {verb} {counted(number, 'view')} from before {day}.")
 
 
 @app.command()

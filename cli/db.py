@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ..store.errors import DwellError, NotFoundError
+from ..web.formats import counted
 from . import options, settings, terminal
 
 app = typer.Typer(help="Look after the database.", no_args_is_help=True)
@@ -106,6 +107,6 @@ def replay() -> None:
 
     with wiring.open_database() as engine:
         stored, kept = Ingest(engine).replay_set_aside()
-    print(f"Stored {terminal.counted(stored, 'record')}.")
+    print(f"Stored {counted(stored, 'record')}.")
     if kept:
         raise DwellError(f"{kept:,} still cannot be stored. See: dwellctl set-aside list")

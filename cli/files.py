@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..web.formats import counted
 from . import options, terminal
-from .terminal import counted
 
 if TYPE_CHECKING:
     from ..admin.files import tables

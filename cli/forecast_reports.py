@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..models.modes import MODES
+from ..web.formats import counted
 from . import tables
-from .terminal import counted, inert
+from .terminal import inert
 
 Report = Mapping[str, Any]
 

@@ -7,8 +7,8 @@ from typing import Any
 from ..admin.files import output
 from ..models import measures
 from ..models.modes import COMPONENTS, Mixture
+from ..web.formats import counted
 from . import tables, terminal
-from .terminal import counted
 
 Report = Mapping[str, Any]
 

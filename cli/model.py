@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ..training.request import WINDOW_DAYS, Request
+from ..web.formats import counted
 from . import options, terminal
 
 app = typer.Typer(help="Versions of the dwell model.", no_args_is_help=True)
@@ -81,7 +83,7 @@ def snapshot(
     output: options.Output,
     site: options.Site = None,
     full: options.Full = False,
-    window: options.Window = 90,
+    window: options.Window = WINDOW_DAYS,
 ) -> None:
     """Write what the next run would train on, to train on a host with no database."""
     from ..admin.files.output import replacing
@@ -89,9 +91,9 @@ def snapshot(
     from . import wiring
 
     with wiring.open_site(site) as found, replacing(output) as draft:
-        taken = snapshots.take(*found, snapshots.Request(full, window))
+        taken = snapshots.take(*found, Request(full, window))
         taken.save(draft)
-    print(f"Wrote {terminal.counted(len(taken.views), 'view')} to {output}")
+    print(f"Wrote {counted(len(taken.views), 'view')} to {output}")
     print(f"Train on it with: python -m dwell.models.san {output} -o model.pt")
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..store.errors import DwellError
+from ..web.formats import counted
 from . import options, terminal
-from .terminal import counted
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine

@@ -8,9 +8,10 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from ..web.formats import counted, percent
 from ..web.legend import MODES
 from .tables import plain
-from .terminal import counted, inert
+from .terminal import inert
 
 Answer = Mapping[str, Any]
 # A column's header, and its cell for an entry.
@@ -32,7 +33,7 @@ def figures(answer: Answer) -> RenderableType:
     for key, mode in MODES.items():
         shares = [shares and shares[key] for shares in columns.values()]
         bar = Text("█" * round(12 * (shares[0] or 0)), mode.colour)
-        mix.add_row(key, *map(_percent, shares), bar, Text(mode.meaning, "dim"))
+        mix.add_row(key, *map(percent, shares), bar, Text(mode.meaning, "dim"))
     before = answer.get("before")
     return Group(
         Text(inert(heading[0]), "bold"),
@@ -60,7 +61,7 @@ def live(answer: Answer) -> RenderableType:
 def breakdown(answer: Answer) -> RenderableType:
     cells = {"views": _count("views"), **_before(answer)}
     if any(group["recirculation"] is not None for group in answer["groups"]):
-        cells["led on"] = lambda group: _percent(group["recirculation"])
+        cells["led on"] = lambda group: percent(group["recirculation"])
     rows = [(group["name"] or "(none)", group) for group in answer["groups"]]
     return Group(_heading(answer), _table(answer["by"], rows, cells) if rows else _NO_VIEWS)
 
@@ -77,7 +78,7 @@ def drop_off(answer: Answer) -> RenderableType:
     table = Table(_right("position"), _right("reached"), "", box=None, pad_edge=False)
     for point in answer["paragraphs"] or answer["curve"]:
         beside = inert(point.get("text", "█" * round(40 * point["reached"])))[:70]
-        table.add_row(_percent(point["position"]), _percent(point["reached"]), Text(beside))
+        table.add_row(percent(point["position"]), percent(point["reached"]), Text(beside))
     return Group(_heading(answer, counted(answer["views"], "finished view")), table)
 
 
@@ -90,7 +91,7 @@ def standouts(answer: Answer) -> RenderableType:
             (
                 _name(entry, answer)[:60],
                 f"{entry['views']:,}",
-                *(_percent(entry[f"read_{n}"]) for n in ("estimate", "low", "high", "usual")),
+                *(percent(entry[f"read_{n}"]) for n in ("estimate", "low", "high", "usual")),
             )
             for entry in answer[key]
         ]
@@ -166,7 +167,7 @@ def _table(
             *(cell(entry) for cell in cells.values()),
             _seconds(entry["dwell_mean"]),
             _seconds(entry["engaged_mean"]),
-            *(_percent(shares[key] if shares else None) for key in modes),
+            *(percent(shares[key] if shares else None) for key in modes),
         )
     return table
 
@@ -203,7 +204,3 @@ def _time(text: str) -> str:
 
 def _seconds(value: float | None) -> str:
     return "–" if value is None else f"{value:,.0f} s"
-
-
-def _percent(share: float | None) -> str:
-    return "–" if share is None else f"{share:.0%}"

@@ -6,6 +6,8 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 
+from ..web.formats import counted
+
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -21,10 +23,6 @@ def note(text: str) -> None:
 def print_json(value: object) -> None:
     """Laid out for a person at a terminal, and on one line for a pipe."""
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None), flush=True)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def report_skipped(bad_rows: int, problems: Sequence[str]) -> None:

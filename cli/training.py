@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
+from ..store.errors import DwellError
+from ..training.request import WINDOW_DAYS, Request
+from ..web.formats import counted
 from . import options, terminal
-from .terminal import counted
 
 app = typer.Typer()
 
@@ -28,7 +30,7 @@ def retrain(
     epochs: Epochs = None,
     device: Device = "auto",
     processes: Processes = None,
-    window: options.Window = 90,
+    window: options.Window = WINDOW_DAYS,
     seed: Seed = 0,
     json: options.Json = False,
 ) -> None:
@@ -44,7 +46,7 @@ def retrain(
         progress("Fetching article text", 0, 0)
         asyncio.run(fetcher.catch_up(engine, _FETCH_SECONDS))
         outcome = jobs.retrain(
-            engine, found, jobs.Request(full, window, epochs, seed), hardware, progress
+            engine, found, Request(full, window, epochs, seed), hardware, progress
         )
     if json:
         return terminal.print_json(outcome)
@@ -62,7 +64,6 @@ def trainer(
     processes: Processes = None,
 ) -> None:
     """Run a trainer, which takes training jobs from Postgres."""
-    from ..store.errors import DwellError
     from ..training import jobs
     from ..training.hardware import Hardware
     from ..web.answers import periods
@@ -90,14 +91,14 @@ def evaluate(
     ] = False,
     epochs: Epochs = None,
     device: Device = "auto",
-    window: options.Window = 90,
+    window: options.Window = WINDOW_DAYS,
     json: options.Json = False,
 ) -> None:
     """Compare the served model with the paper's networks and plain baselines, on the last day."""
-    from ..training import comparison, snapshots
+    from ..training import comparison
     from . import wiring
 
-    request = snapshots.Request(window_days=window, epochs=epochs)
+    request = Request(window_days=window, epochs=epochs)
     with wiring.open_site(site) as found, terminal.stages() as progress:
         result = comparison.run(
             *found,

@@ -14,13 +14,13 @@ from sqlalchemy import (
     exists,
     func,
     literal,
-    literal_column,
     select,
     text,
 )
 from sqlalchemy.dialects.postgresql import insert
 
 from . import database, sql, views
+from .batches import Shape
 from .counters import Tier
 from .errors import DwellError
 from .tables import articles, rollups
@@ -28,8 +28,7 @@ from .tables import articles, rollups
 FROM_PAGES = ("title", "author", "section", "published_at")
 FROM_PUBLISHER = (*FROM_PAGES, "tags", "text")
 
-# Changes whenever the row does.
-_REVISION = literal_column("articles.xmin::text").label("revision")
+_NAMES = Shape(name="text")
 
 # An article's URL and its CMS id. One of them may be None.
 Name = tuple[str | None, str | None]
@@ -37,11 +36,10 @@ Name = tuple[str | None, str | None]
 
 def find(connection: Connection, site_id: int, names: Sequence[Name]) -> list[Row | None]:
     """For each name, the article with its URL, or else the one with its CMS id."""
-    urls, cms_ids = (
-        [part for part in parts if part] for parts in zip(*names, (None, None), strict=True)
-    )
-    by_url, by_cms_id = _lookup(connection, site_id, urls, cms_ids)
-    return [by_url.get(url or "") or by_cms_id.get(cms_id or "") for url, cms_id in names]
+    by_url = _by(connection, site_id, "url", [url for url, _ in names if url])
+    others = [cms_id for url, cms_id in names if cms_id and url not in by_url]
+    by_cms_id = _by(connection, site_id, "cms_id", others)
+    return [by_url.get(url) or by_cms_id.get(cms_id) for url, cms_id in names]
 
 
 def unknown(connection: Connection, urls: list[str]) -> list[str]:
@@ -143,13 +141,15 @@ def resolve(connection: Connection, site_id: int, names: Sequence[Name]) -> list
         _link(connection, site_id, [(url, cms_id) for url, cms_id in names if url and cms_id])
         new = [{"site_id": site_id, "cms_id": cms_id} for cms_id in cms_ids]
         connection.execute(insert(articles).on_conflict_do_nothing(), new)
-    by_url, by_cms_id = _lookup(connection, site_id, urls, cms_ids)
+    by_url = _by(connection, site_id, "url", urls)
+    by_cms_id = _by(connection, site_id, "cms_id", cms_ids)
     return [(by_url[url] if url else by_cms_id[cms_id]).id for url, cms_id in names]
 
 
 def _link(connection: Connection, site_id: int, pairs: list[tuple[str, str]]) -> None:
     urls, cms_ids = [url for url, _ in pairs], [cms_id for _, cms_id in pairs]
-    by_url, by_cms_id = _lookup(connection, site_id, urls, cms_ids)
+    by_url = _by(connection, site_id, "url", urls)
+    by_cms_id = _by(connection, site_id, "cms_id", cms_ids)
     links: dict[int, str] = {}
     merges: dict[int, int] = {}
     taken = {cms_id for cms_id, row in by_cms_id.items() if row.url}
@@ -189,15 +189,13 @@ def _merge(connection: Connection, targets: dict[int, int]) -> None:
     _supply(connection, [{**row._asdict(), "id": targets[row.id]} for row in gone])
 
 
-def _lookup(
-    connection: Connection, site_id: int, urls: list[str], cms_ids: list[str]
-) -> tuple[dict[str | None, Row], dict[str | None, Row]]:
-    named = _among(articles.c.url, urls) | _among(articles.c.cms_id, cms_ids)
-    query = select(*articles.c["id", "url", "cms_id"], _REVISION).where(
-        articles.c.site_id == site_id, named
-    )
-    rows = connection.execute(query).all()
-    return {row.url: row for row in rows}, {row.cms_id: row for row in rows}
+def _by(
+    connection: Connection, site_id: int, column: str, names: list[str]
+) -> dict[str | None, Row]:
+    """Each article's id, url and cms_id, and a `revision` that changes whenever its row does."""
+    query = sql.statement("find_articles", column=column, batch=_NAMES.sql)
+    given = _NAMES.parameters({"name": names}) | {"site": site_id}
+    return {row[0]: row for row in connection.execute(query, given).all()} if names else {}
 
 
 def _among(column: ColumnElement[Any], values: list[Any]) -> ColumnElement[bool]:

@@ -1,5 +1,6 @@
 """Reading the rollups."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -44,7 +45,7 @@ class Totals:
         still_open = {name: sum(part.open[name] for part in parts) for name in _OPEN_SUMS}
         return cls(key, None, held, still_open)
 
-    @property
+    @functools.cached_property
     def closed(self) -> Counters:
         return {n: self.held[n] - self.open[n] for n in _OF_OPEN_VIEWS if n in self.held}
 
@@ -74,9 +75,13 @@ class Rollups:
         return next(iter(self._totals(selection, selections.WHOLE, counters.ALL)), Totals())
 
     def grouped(
-        self, selection: Selection, grouping: Grouping, ranking: Ranking | None = None
+        self,
+        selection: Selection,
+        grouping: Grouping,
+        ranking: Ranking | None = None,
+        summed: Sequence[str] = counters.SUMS,
     ) -> list[Totals]:
-        return self._totals(selection, grouping, counters.SUMS, ranking)
+        return self._totals(selection, grouping, summed, ranking)
 
     def over_time(
         self, selection: Selection, edges: list[datetime], grouping: Grouping = selections.BY_TIME

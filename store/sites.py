@@ -21,17 +21,20 @@ class Site:
     excluded_paths: tuple[str, ...] = ()
 
 
+_EVERY = (
+    select(*sites.c["id", "name", "timezone", "excluded_paths"])
+    .add_columns(func.array_agg(hosts.c.host).label("hosts"))
+    .join(hosts)
+    .group_by(sites.c.id)
+    .order_by(sites.c.name)
+)
+
+
 def every(connection: Connection) -> list[Site]:
     """In the order of their names."""
-    columns = sites.c["id", "name", "timezone", "excluded_paths"]
-    query = (
-        select(*columns, func.array_agg(hosts.c.host).label("hosts"))
-        .join(hosts)
-        .group_by(sites.c.id)
-    )
     return [
         Site(row.id, row.name, ZoneInfo(row.timezone), frozenset(row.hosts), (*row.excluded_paths,))
-        for row in connection.execute(query.order_by(sites.c.name))
+        for row in connection.execute(_EVERY)
     ]
 
 

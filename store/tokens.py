@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import Connection, Row, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, exists, func, insert, select, update
 
 from .errors import NotFoundError
 from .sites import Site
@@ -16,6 +16,10 @@ LINK_LIFE = timedelta(days=7)
 # It is printed by a server, so it may land in a log.
 FIRST_LINK_LIFE = timedelta(hours=1)
 _FIRST_LINK = "first sign-in"
+
+_GRANT = select(*tokens.c["id", "site_id", "writes"]).where(
+    tokens.c.digest == bindparam("digest"), tokens.c.link_until.is_(None)
+)
 
 
 @dataclass(frozen=True)
@@ -84,10 +88,7 @@ def sign_out(connection: Connection, token: str) -> None:
 
 
 def check(connection: Connection, token: str) -> Grant | None:
-    query = select(*tokens.c["id", "site_id", "writes"]).where(
-        tokens.c.digest == _digest(token), tokens.c.link_until.is_(None)
-    )
-    row = connection.execute(query).first()
+    row = connection.execute(_GRANT, {"digest": _digest(token)}).first()
     return Grant(*row) if row else None
 
 

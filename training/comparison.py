@@ -1,23 +1,26 @@
 """`dwellctl evaluate`: the paper's Table 4 on a site's own views."""
 
 from collections.abc import Sequence
-from datetime import datetime, time
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Engine
 
+from ..models.progress import Progress
 from ..models.san import evaluation, loop, retraining
 from ..store.errors import DwellError
+from ..store.selections import midnight
 from ..store.sites import Site
 from . import snapshots
+from .request import Request
 
 
 def run(
     engine: Engine,
     site: Site,
-    request: snapshots.Request,
+    request: Request,
     device: str,
-    progress: loop.Progress,
+    progress: Progress,
     *,
     models: Sequence[str] = (),
     seeds: int = 1,
@@ -30,13 +33,13 @@ def run(
     names = [by_key[name.lower()] for name in models] or evaluation.MODELS
     hardware = loop.choose_device(device)
     views = snapshots.recent_views(engine, site, request.window_days)
-    day = datetime.fromtimestamp(views.time.max(), site.timezone).date()
-    midnight = datetime.combine(day, time(), site.timezone).timestamp()
-    past, test = evaluation.last_day(views, midnight, unseen_articles=unseen_articles)
+    latest = datetime.fromtimestamp(views.time.max(), site.timezone)
+    began = midnight(latest, site.timezone).timestamp()
+    past, test = evaluation.last_day(views, began, unseen_articles=unseen_articles)
     runs = [retraining.Settings(request.epochs, request.seed + number) for number in range(seeds)]
     return {
         "site": site.name,
-        "held_out_day": day.isoformat(),
+        "held_out_day": latest.date().isoformat(),
         "training_views": len(past),
         "held_out": len(test),
         "seeds": seeds,

@@ -37,6 +37,7 @@ class Service:
     def __init__(self, dwell: serving.Service | None = None) -> None:
         self._dwell = dwell or serving.Service()
         self._models: dict[int, tuple[datetime, Model]] = {}
+        self._rehearsed: dict[Site, tuple[datetime, int | None]] = {}
         self._loading = threading.Lock()
 
     def draft(
@@ -74,10 +75,14 @@ class Service:
 
     def _rehearse(self, engine: Engine) -> None:
         with engine.connect() as connection:
-            every = sites.every(connection)
-            fitted = [site for site in every if forecasts.latest(connection, site.id)]
-        for site in fitted:
+            in_use = {
+                site: (fitted.created_at, dwell_models.live_version(connection, site.id))
+                for site in sites.every(connection)
+                if (fitted := forecasts.latest(connection, site.id))
+            }
+        for site, models in in_use.items() - self._rehearsed.items():
             self.draft(engine, site, "A rehearsal.")
+            self._rehearsed[site] = models
 
     def _forecast(
         self,

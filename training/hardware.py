@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ..models.progress import Progress
 from ..models.san.snapshot import Snapshot
 from ..store.errors import DwellError
-from .snapshots import Request
+from .request import Request
 
 if TYPE_CHECKING:
     from ..models.san.model import Model

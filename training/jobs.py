@@ -14,7 +14,7 @@ from ..store import database, jobs, sites
 from ..store.errors import DwellError
 from . import snapshots, versions
 from .hardware import Hardware
-from .snapshots import Request
+from .request import Request
 
 MAX_ATTEMPTS = 3
 _POLL_SECONDS = 0.25
@@ -122,7 +122,7 @@ def _run(
             f"{MAX_ATTEMPTS} trainers died on this job. Look for a lack of memory in their logs."
         )
     with session.begin():
-        site = next(site for site in sites.by_host(session).values() if site.id == job.site_id)
+        site = next(site for site in sites.every(session) if site.id == job.site_id)
     request = Request(**job.request)
     progress("Reading views and articles", 0, 0)
     model = hardware.train(snapshots.take(engine, site, request), request, progress)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -17,8 +16,8 @@ from ..models.san.text import Article, Corpus
 from ..store import articles, database, dwell_models, learning, readers
 from ..store.errors import DwellError
 from ..store.sites import Site
+from .request import Request
 
-WINDOW_DAYS = 90
 MAX_REPLAY = 200_000
 # A model's word vectors and priors date from its last full run, and are outgrown in time.
 OUTGROWN = 4
@@ -26,16 +25,6 @@ OUTGROWN = 4
 
 class NothingToLearnError(DwellError):
     """Too few views, or too few new ones."""
-
-
-@dataclass(frozen=True)
-class Request:
-    """What `retrain` was asked for."""
-
-    full: bool = False
-    window_days: float = WINDOW_DAYS
-    epochs: int | None = None
-    seed: int = 0
 
 
 def take(engine: Engine, site: Site, request: Request, now: datetime | None = None) -> Snapshot:

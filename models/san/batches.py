@@ -1,5 +1,6 @@
 """The data on the training device, and batches cut from it there."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .effects import Effects
 from .ragged import Ragged
 from .views import Views
 from .vocabulary import Vocabulary
@@ -68,7 +70,7 @@ class Batcher:
         self,
         views: Views,
         vocabularies: Vocabularies,
-        log_lengths: np.ndarray,
+        effects: Effects,
         device: torch.device,
     ) -> None:
         def place(ragged: Ragged, vocabulary: Vocabulary) -> _DeviceRagged:
@@ -86,6 +88,7 @@ class Batcher:
         )
         self._unit_counts = corpus.unit_counts
         self._first_units = np.cumsum(corpus.unit_counts) - corpus.unit_counts
+        log_lengths = effects.log_lengths(corpus.lengths)
         self._lengths = np.column_stack([log_lengths, corpus.lengths > 0]).astype(np.float32)
 
     def cut(self, views: Views) -> Batch:
@@ -94,7 +97,8 @@ class Batcher:
         article = views.article[order]
         counts = self._unit_counts[article]
         # A GPU would rather pad than launch more kernels.
-        groups = np.array_split(counts, 1 if self.device.type == "cuda" else -(-len(counts) // 128))
+        bucket_count = 1 if self.device.type == "cuda" else math.ceil(math.sqrt(len(counts)) / 4)
+        groups = np.array_split(counts, bucket_count)
         buckets = [(len(group), max(1, int(group[-1]))) for group in groups]
         widths = np.repeat([width for _, width in buckets], [size for size, _ in buckets])
         place_view = np.repeat(np.arange(len(article)), widths)

@@ -8,10 +8,10 @@ import torch
 from ..errors import ModelError
 from ..progress import Progress, silent
 from . import retraining, rivals, scores
+from .batches import Batcher
 from .effects import Effects
 from .learner import Learner
 from .loop import Loop, Schedule
-from .model import Model
 from .snapshot import MIN_VIEWS, Snapshot
 from .views import Views
 
@@ -87,7 +87,7 @@ def _network(
     torch.manual_seed(settings.seed)
     learner = Learner.new(rivals.TABLE_4[name]())
     learner.make_room(past, _FIRST_SPREADS)
-    batcher = Model(Effects.blank(past), learner).batcher(past, device)
+    batcher = Batcher(past, learner.vocabularies, Effects.blank(past), device)
     mean = past.log_dwell.mean()
     training = Loop(learner, batcher, past, past.log_dwell - mean, settings.seed, progress)
     shuffled = np.random.default_rng(settings.seed).permutation(len(past))

@@ -92,8 +92,7 @@ class Model:
         return self.learner.forget(readers) > 0 or len(self.effects.keys) < len(before.keys)
 
     def batcher(self, views: Views, device: torch.device = CPU) -> Batcher:
-        log_lengths = self.effects.log_lengths(views.corpus.lengths)
-        return Batcher(views, self.learner.vocabularies, log_lengths, device)
+        return Batcher(views, self.learner.vocabularies, self.effects, device)
 
     def to_bytes(self) -> bytes:
         """Tensors, numbers and text, in torch's format."""
@@ -145,7 +144,8 @@ def text_term(views: Views, familiarity: np.ndarray, run: RunNetwork) -> np.ndar
     its own effect takes over from that guess.
     """
     familiar = familiarity > 0
-    _, first, back = np.unique(views.article[familiar], return_index=True, return_inverse=True)
     term = run(views)
-    term[familiar] -= familiarity[familiar] * run(views[familiar][first].anonymous())[back]
+    if familiar.any():
+        _, first, back = np.unique(views.article[familiar], return_index=True, return_inverse=True)
+        term[familiar] -= familiarity[familiar] * run(views[familiar][first].anonymous())[back]
     return term * views.corpus.readable[views.article]

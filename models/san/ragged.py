@@ -22,10 +22,8 @@ class Ragged:
     def stack(cls, parts: Sequence[Self]) -> Self:
         parts = parts or [cls.of([])]
         return cls(
-            *(
-                np.concatenate(arrays)
-                for arrays in zip(*(vars(p).values() for p in parts), strict=True)
-            )
+            np.concatenate([part.values for part in parts]),
+            np.concatenate([part.sizes for part in parts]),
         )
 
     def __len__(self) -> int:

@@ -4,10 +4,11 @@ from dwell.admin import import_articles, import_views
 from dwell.admin.files.tables import Options
 from dwell.training import jobs
 from dwell.training.hardware import Hardware
+from dwell.training.request import Request
 from tests.support import tastes
 
 
-class Newsroom:
+class Publisher:
     """A simulated site, loaded into the database."""
 
     def __init__(self, engine, site, folder):
@@ -28,7 +29,7 @@ class Newsroom:
         import_views.run(self._engine, self._site, self._file(tastes.rows(views)), Options())
 
     def retrain(self, **request):
-        asked = jobs.Request(**{"epochs": 8} | request)
+        asked = Request(**{"epochs": 8} | request)
         return jobs.retrain(self._engine, self._site, asked, Hardware("cpu"), lambda *_: None)
 
     def _file(self, rows):
@@ -36,8 +37,8 @@ class Newsroom:
 
 
 @pytest.fixture
-def newsroom(engine, site, tmp_path):
-    newsroom = Newsroom(engine, site, tmp_path)
-    newsroom.publish()
-    newsroom.receive(3000)
-    return newsroom
+def publisher(engine, site, tmp_path):
+    publisher = Publisher(engine, site, tmp_path)
+    publisher.publish()
+    publisher.receive(3000)
+    return publisher

@@ -151,10 +151,10 @@ def test_an_audience_is_shares_of_views_by_device_source_and_time(engine, site):
     assert averages == pytest.approx([2200 / 700, 87, 30, 2385], rel=1e-3)
 
 
-def test_a_draft_has_the_dwell_models_estimate(engine, site, newsroom):
-    service, text = forecaster.Service(), newsroom.articles[75].text
+def test_a_draft_has_the_dwell_models_estimate(engine, site, publisher):
+    service, text = forecaster.Service(), publisher.articles[75].text
     assert service.draft(engine, site, text)["dwell"] is None
-    newsroom.retrain(epochs=1)
+    publisher.retrain(epochs=1)
     short, long = (service.draft(engine, site, text * times)["dwell"] for times in (1, 3))
     assert short["low"] < short["median"] < short["high"]
     assert short["median"] < long["median"]

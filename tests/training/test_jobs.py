@@ -24,7 +24,7 @@ def training(engine, attempt=1):
     )
 
 
-def test_a_trainer_takes_the_job_and_a_dead_ones_job_is_taken_again(newsroom, engine, dwellctl):
+def test_a_trainer_takes_the_job_and_a_dead_ones_job_is_taken_again(publisher, engine, dwellctl):
     first = dwellctl.start("trainer")
     first.wait_for("Taking jobs")
     waiting = dwellctl.start("retrain", "--epochs", 60, "--json")
@@ -42,19 +42,19 @@ def test_a_trainer_takes_the_job_and_a_dead_ones_job_is_taken_again(newsroom, en
     assert second.stop() == 0
 
 
-def test_a_killed_run_leaves_the_live_version_whole(newsroom, engine, site, dwellctl):
-    newsroom.retrain()
+def test_a_killed_run_leaves_the_live_version_whole(publisher, engine, site, dwellctl):
+    publisher.retrain()
     before = stored.rows(engine, "SELECT * FROM dwell_models")
     run = dwellctl.start("retrain", "--full", "--epochs", 5000)
     training(engine)
     run.kill()
     assert stored.rows(engine, "SELECT * FROM dwell_models") == before
-    newsroom.receive(500, days=(6, 7))
-    assert newsroom.retrain()["compared_with"] == 1
+    publisher.receive(500, days=(6, 7))
+    assert publisher.retrain()["compared_with"] == 1
     assert open_jobs(engine) == []
 
 
-def test_an_interrupted_retrain_cancels_its_job_on_the_trainer(newsroom, engine, dwellctl):
+def test_an_interrupted_retrain_cancels_its_job_on_the_trainer(publisher, engine, dwellctl):
     trainer = dwellctl.start("trainer")
     trainer.wait_for("Taking jobs")
     waiting = dwellctl.start("retrain", "--epochs", 5000)
@@ -75,21 +75,21 @@ def test_a_site_trains_one_job_at_a_time(engine, site):
         assert eventually(lambda: jobs.claim(other)).id == ids[0]
 
 
-def test_every_keeps_the_model_fresh(newsroom, dwellctl):
+def test_every_keeps_the_model_fresh(publisher, dwellctl):
     trainer = dwellctl.start("trainer", "--every", "1s")
     trainer.wait_for("Version 1 .* is live")
-    newsroom.receive(500, days=(6, 7))
+    publisher.receive(500, days=(6, 7))
     trainer.wait_for("Version 2")
 
 
-def test_two_processes_train_one_model(newsroom, dwellctl):
+def test_two_processes_train_one_model(publisher, dwellctl):
     report = dwellctl.json("retrain", "--processes", 2, "--epochs", 25)
     assert (report["processes"], report["promoted"]) == (2, True)
     assert report["metrics"]["candidate"]["log_rmse"] < 0.9 * report["metrics"]["ridge"]["log_rmse"]
 
 
 def test_a_snapshot_can_be_trained_elsewhere_and_imported_but_only_here(
-    newsroom, dwellctl, postgres, tmp_path
+    publisher, dwellctl, postgres, tmp_path
 ):
     dwellctl("model", "snapshot", "-o", "snapshot.npz")
     train = [
@@ -114,8 +114,8 @@ def test_a_snapshot_can_be_trained_elsewhere_and_imported_but_only_here(
         )
 
 
-def test_old_weights_make_room_but_the_live_ones_and_all_reports_stay(newsroom, engine, site):
-    newsroom.retrain(epochs=1)
+def test_old_weights_make_room_but_the_live_ones_and_all_reports_stay(publisher, engine, site):
+    publisher.retrain(epochs=1)
     with engine.begin() as connection:
         for _ in range(dwell_models.KEPT_WEIGHTS + 2):
             dwell_models.add(connection, site.id, {}, b"weights")
@@ -125,5 +125,5 @@ def test_old_weights_make_room_but_the_live_ones_and_all_reports_stay(newsroom, 
         assert Model.from_bytes(dwell_models.content(connection, site.id, 1)).report["epochs"] == 1
 
 
-def test_a_device_that_is_not_there_is_named(newsroom, dwellctl):
+def test_a_device_that_is_not_there_is_named(publisher, dwellctl):
     assert "--device cpu" in dwellctl.error("retrain", "--device", "cuda:99")

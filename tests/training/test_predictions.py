@@ -27,9 +27,9 @@ def writer(engine, site):
         return {"authorization": f"Bearer {tokens.create(connection, site, writes=True)}"}
 
 
-def test_http_the_cli_and_python_give_the_same_predictions(newsroom, http, dwellctl, tmp_path):
-    newsroom.retrain(epochs=30)
-    articles = [newsroom.articles[number] for number in (75, 3, 75, 71)]
+def test_http_the_cli_and_python_give_the_same_predictions(publisher, http, dwellctl, tmp_path):
+    publisher.retrain(epochs=30)
+    articles = [publisher.articles[number] for number in (75, 3, 75, 71)]
     urls = [article.url + "/?utm_source=x" for article in articles]
     served = predict(http, urls, reader="r7")
     assert [entry["url"] for entry in served] == urls
@@ -50,9 +50,9 @@ def test_http_the_cli_and_python_give_the_same_predictions(newsroom, http, dwell
     assert not Predictor.load(tmp_path / "model.pt").predict([Article(text="New.")])[0].known_reader
 
 
-def test_lift_follows_a_readers_taste_on_articles_nobody_has_read(newsroom, http):
-    newsroom.retrain(epochs=30)
-    simulated, urls = newsroom.simulated, [article.url for article in newsroom.articles[70:]]
+def test_lift_follows_a_readers_taste_on_articles_nobody_has_read(publisher, http):
+    publisher.retrain(epochs=30)
+    simulated, urls = publisher.simulated, [article.url for article in publisher.articles[70:]]
     lifts = [
         [entry["lift"] for entry in predict(http, urls, reader=f"r{n + 1}")] for n in range(30)
     ]
@@ -60,9 +60,9 @@ def test_lift_follows_a_readers_taste_on_articles_nobody_has_read(newsroom, http
     assert np.corrcoef(np.log(lifts).ravel(), tastes[:, simulated.topic[70:]].ravel())[0, 1] > 0.7
 
 
-def test_unknown_readers_and_urls_get_a_flagged_fallback(newsroom, http):
-    newsroom.retrain()
-    known = newsroom.articles[0].url
+def test_unknown_readers_and_urls_get_a_flagged_fallback(publisher, http):
+    publisher.retrain()
+    known = publisher.articles[0].url
     found = predict(
         http, [known, "https://news.example/absent", "junk\0"], reader="r1", device="tv"
     )
@@ -73,20 +73,20 @@ def test_unknown_readers_and_urls_get_a_flagged_fallback(newsroom, http):
 
 
 def test_a_server_takes_up_new_versions_and_new_text_without_a_restart(
-    newsroom, http, dwellctl, writer
+    publisher, http, dwellctl, writer
 ):
-    url = newsroom.articles[75].url
+    url = publisher.articles[75].url
     missing = http.post(f"{SITE}/predict", json={"urls": [url]})
     assert (missing.status_code, "dwellctl retrain" in missing.text) == (404, True)
-    newsroom.retrain(epochs=1)
+    publisher.retrain(epochs=1)
     first = predict(http, [url], reader="r1")
-    newsroom.receive(2000, days=(6, 7))
-    newsroom.retrain()
+    publisher.receive(2000, days=(6, 7))
+    publisher.retrain()
     assert predict(http, [url], reader="r1") != first
     dwellctl("model", "use", 1)
     assert predict(http, [url], reader="r1") == first
 
-    longer = [{"url": url, "article_id": 75, "text": newsroom.articles[75].text * 9}]
+    longer = [{"url": url, "article_id": 75, "text": publisher.articles[75].text * 9}]
     assert http.put(f"{SITE}/articles", json=longer, headers=writer).json() == {"articles": 1}
     (by_id,) = http.post(f"{SITE}/predict", json={"article_ids": [75], "reader": "r1"}).json()[
         "predictions"
@@ -131,12 +131,12 @@ def test_putting_articles_needs_a_write_token_and_stores_all_or_none(http, engin
 
 
 def test_a_forgotten_reader_leaves_every_version_and_the_running_server(
-    newsroom, http, engine, site
+    publisher, http, engine, site
 ):
-    newsroom.retrain()
-    newsroom.receive(300, days=(6, 7))
-    newsroom.retrain(epochs=1)
-    urls, reader_hash = [newsroom.articles[75].url], forget.hash_of(engine, "r7")
+    publisher.retrain()
+    publisher.receive(300, days=(6, 7))
+    publisher.retrain(epochs=1)
+    urls, reader_hash = [publisher.articles[75].url], forget.hash_of(engine, "r7")
     theirs, others = (predict(http, urls, reader=name) for name in ("r7", "r8"))
     assert theirs[0]["known_reader"]
 
@@ -155,6 +155,6 @@ def test_a_forgotten_reader_leaves_every_version_and_the_running_server(
     late = Model.from_bytes(in_training)
     with engine.begin() as connection:
         versions.admit(connection, site, late)
-    newsroom.receive(300, days=(7, 8))
-    assert newsroom.retrain(epochs=1)["mode"] == "incremental"
+    publisher.receive(300, days=(7, 8))
+    assert publisher.retrain(epochs=1)["mode"] == "incremental"
     assert not any(trace in content for trace in traces for content in contents())

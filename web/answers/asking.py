@@ -4,7 +4,7 @@ import contextlib
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
 
@@ -29,6 +29,15 @@ _LATELY = weakref.WeakKeyDictionary[Engine, dict[object, tuple[float, object]]](
 
 @dataclass(frozen=True)
 class Asking(rollups.Rollups):
+    # A page's parts ask some of the same things, which cannot change within a snapshot.
+    _article_ids: dict[str, int] = field(default_factory=dict)
+    _wholes: dict[str, rollups.Totals] = field(default_factory=dict)
+
+    def whole(self, selection: Selection) -> rollups.Totals:
+        if (key := repr(selection)) not in self._wholes:
+            self._wholes[key] = super().whole(selection)
+        return self._wholes[key]
+
     def lately(self, work: Callable[["Asking"], T]) -> T:
         """What `work` gives for this site, worked out afresh once a minute."""
         known = _LATELY.setdefault(self.connection.engine, {})
@@ -69,13 +78,16 @@ class Asking(rollups.Rollups):
         return self.during(selection, period, grouping)
 
     def article_id(self, url: str) -> int:
-        (found,) = articles.find(self.connection, self.site.id, [urls.either_name(url, self.site)])
-        if not found:
-            raise NotFoundError(
-                f"{self.site.name} has no article {url[:200]}. "
-                "List those it has with: dwellctl top --since all"
-            )
-        return found.id
+        if url not in self._article_ids:
+            name = urls.either_name(url, self.site)
+            (found,) = articles.find(self.connection, self.site.id, [name])
+            if not found:
+                raise NotFoundError(
+                    f"{self.site.name} has no article {url[:200]}. "
+                    "List those it has with: dwellctl top --since all"
+                )
+            self._article_ids[url] = found.id
+        return self._article_ids[url]
 
     def scope(self, period: Period) -> Answer:
         return {"site": self.site.name} | self.range(period)

@@ -1,7 +1,6 @@
 """One article's figures, or the whole site's: in all, over time, and down the page."""
 
 import itertools
-import re
 from dataclasses import replace
 
 from ...store import articles, counters, selections
@@ -58,12 +57,14 @@ def series(
 
 def drop_off(ask: Asking, url: str, question: Question) -> Answer:
     """The share of closed views that saw at least so much of the body."""
+    from ...models.forecast.documents import paragraphs  # numpy, which other answers do without
+
     selection = ask.select(question, url)
     stopped = counters.bins(ask.whole(selection).closed["reach_bins"], counters.REACH_STEPS + 1)
     views = sum(stopped)
     reached = [views and sum(stopped[step:]) / views for step in range(len(stopped))]
     (content,) = articles.contents(ask.connection, [*(selection.articles or ())])
-    texts = [text for text in re.split(r"\n\s*\n", content.text or "") if text.strip()]
+    texts = paragraphs(content.text or "")
     # Pictures and headings are not known, so a paragraph is placed by the text before it.
     ends = list(itertools.accumulate(map(len, texts)))
     starts = [start / ends[-1] for start in [0, *ends][:-1]]
@@ -78,7 +79,7 @@ def drop_off(ask: Asking, url: str, question: Question) -> Answer:
             {
                 "position": round(start, 4),
                 "reached": round(_between(reached, start), 4) if views else None,
-                "text": text.strip(),
+                "text": text,
             }
             for start, text in zip(starts, texts, strict=True)
         ],

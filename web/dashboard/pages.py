@@ -118,7 +118,7 @@ def _filtered(name: str, place: Place, ask: Asking, answer: Answer, **more: Any)
         answer=answer,
         ranges=places.RANGES,
         choices=ask.lately(_choices),
-        last_view_at=ask.local(ask.last_view()),
+        last_view_at=lambda: ask.local(ask.last_view()),  # only an empty page needs it
         **more,
     )
 

@@ -8,6 +8,7 @@ import torch
 
 from dwell.models.progress import silent
 from dwell.models.san import loop, network, retraining, rivals, scores, text
+from dwell.models.san.batches import Batcher
 from dwell.models.san.effects import Effects
 from dwell.models.san.learner import Learner
 from dwell.models.san.model import Model
@@ -33,7 +34,7 @@ def prepared(kind, views, device="cpu"):
     torch.manual_seed(0)
     learner = Learner.new(kind())
     learner.make_room(views, SPREADS)
-    batcher = Model(Effects.blank(views), learner).batcher(views, torch.device(device))
+    batcher = Batcher(views, learner.vocabularies, Effects.blank(views), torch.device(device))
     return learner, batcher
 
 

@@ -6,6 +6,7 @@ from sklearn.metrics import ndcg_score
 
 from dwell.models.san import scores, text
 from dwell.models.san.effects import Effects
+from dwell.models.san.lookup import Lookup
 from dwell.models.san.vocabulary import Vocabulary
 from tests.support import tastes
 
@@ -27,6 +28,13 @@ def unit_sizes(body):
 )
 def test_units_are_two_sentences_in_any_script(body, sizes):
     assert unit_sizes(body) == sizes
+
+
+@given(st.sets(st.integers(-(2**63), 2**63 - 1) | st.integers(0, 60)), st.sets(st.integers(0, 60)))
+def test_a_lookup_finds_each_key_and_no_other(keys, others):
+    keys = list(keys)
+    found = Lookup(np.array(keys, np.int64))(np.array([*others, *keys], np.int64))
+    assert found.tolist() == [keys.index(key) if key in keys else -1 for key in (*others, *keys)]
 
 
 def test_a_long_article_is_capped_but_keeps_its_true_length():

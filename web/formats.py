@@ -1,4 +1,4 @@
-"""Figures as people read them. Each function is a filter in the templates."""
+"""Figures as people read them. Each function is also a filter in the dashboard's templates."""
 
 import math
 import re
