@@ -1,7 +1,6 @@
 """`dwellctl import views`: check every row, and only then store them, a batch at a time."""
 
 import functools
-import hashlib
 import pickle
 import tempfile
 import time
@@ -14,7 +13,6 @@ from pathlib import Path
 from typing import IO, Any
 from zoneinfo import ZoneInfo
 
-import msgspec
 import numpy as np
 from sqlalchemy import Engine
 
@@ -26,14 +24,9 @@ from ..store.errors import DwellError
 from ..store.sites import Site
 from ..store.upkeep import Upkeep
 from ..stream.batch import BatchStep
+from . import view_ids
 from .files import fields, snowplow, tables
 from .files.tables import Text, Time
-
-# What a derived view id is made from. Changing this would make old files import twice.
-_CONTENT = (
-    *("name", "started_at", "dwell", "engaged", "depth", "top", "viewport", "length"),
-    *("device", "source", "gated", "reader", "traits"),
-)
 
 _ENOUGH_TO_TELL = 20
 _WRITERS = 2
@@ -80,12 +73,12 @@ def run(
                 batch = _as_views(table.columns, site)
                 counts.update(_survey(batch, horizon), dropped=len(table.kept) - len(batch["name"]))
                 names |= dict.fromkeys(batch["name"], 0)
-                digests.append(_digests(batch, site))
+                digests.append(view_ids.digests(batch, site.name))
                 pickle.dump((batch, digests[-1]), spool)
                 progress("Checking", outcome.counts["rows"] + counts["rows"], 0)
             _check_units(path, counts)
             outcome.counts.update(counts)
-            files.append((len(digests), _repeated(digests)))
+            files.append((len(digests), view_ids.FileIds(digests)))
         if dry_run:
             return outcome
         # 2. Find or create the articles.
@@ -179,41 +172,13 @@ def _check_units(path: Path, counts: Counter[str]) -> None:
         raise DwellError(f"No depth in {path} is over 100. Give pixels, not a share of the page.")
 
 
-def _digests(batch: Batch, site: Site) -> np.ndarray:
-    encode, prefix = msgspec.msgpack.Encoder(order="sorted").encode, site.name.encode()
-    digests = (
-        hashlib.blake2b(prefix + encode(row), digest_size=8).digest()
-        for row in zip(*(batch[name] for name in _CONTENT), strict=True)
-    )
-    return np.frombuffer(b"".join(digests), dtype="<u8")
-
-
-def _repeated(digests: list[np.ndarray]) -> np.ndarray:
-    everything = np.concatenate([np.empty(0, "<u8"), *digests])
-    everything.sort()
-    return np.unique(everything[1:][everything[1:] == everything[:-1]])
-
-
-def _unspool(spool: IO[bytes], files: list[tuple[int, np.ndarray]]) -> Iterator[Batch]:
-    """Each batch, with ids. Identical rows in one file are distinct views, told apart by order."""
+def _unspool(spool: IO[bytes], files: list[tuple[int, view_ids.FileIds]]) -> Iterator[Batch]:
     spool.seek(0)
-    for batches, repeated in files:
-        seen: Counter[int] = Counter()
+    for batches, ids in files:
         for _ in range(batches):
             batch, digests = pickle.load(spool)
-            tails = digests.tolist()
-            for row in np.flatnonzero(np.isin(digests, repeated)).tolist():
-                seen[tails[row]] += 1
-                tails[row] += seen[tails[row]] - 1
-            # A UUID of version 8 that starts with the time, which keeps the index compact.
-            batch["id"] = [
-                given or f"{int(start * 1000):012x}80008{tail % 2**60:015x}"
-                for given, start, tail in zip(
-                    batch["view"], batch["started_at"], tails, strict=True
-                )
-            ]
-            if tails:
-                yield batch
+            if len(digests):
+                yield batch | {"id": ids.of_next(batch, digests)}
 
 
 def _columns(batch: Batch, site: Site, article_ids: dict[articles.Name, int]) -> Batch:

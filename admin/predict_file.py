@@ -32,7 +32,7 @@ def run(
         visitors = list(map(Visitor, hashes, given["traits"], given["device"], given["source"]))
         with engine.connect() as connection:
             found = predictor.predict_pairs(*service.read(connection, site, names), visitors)
-        return [[str(getattr(row, name)).lower() for name in _ADDED] for row in found]
+        return [[str(getattr(row, name)).lower() for row in found] for name in _ADDED]
 
     layout = tables.Layout(
         {

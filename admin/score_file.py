@@ -1,8 +1,9 @@
 """`dwellctl modes score`: a file's rows, each with its six posteriors. Nothing is stored."""
 
-import math
 from pathlib import Path
 from zoneinfo import ZoneInfo
+
+import msgspec
 
 from ..models.measures import Measures
 from ..models.modes import MODES, Mixture
@@ -20,10 +21,12 @@ def run(
 ) -> tuple[int, tables.Reader]:
     """Returns the number of rows written, and the reader with the rows that it skipped."""
 
-    def posteriors(table: tables.Table) -> list[list[float | None]]:
+    def posteriors(table: tables.Table) -> list[list[str]]:
         measures = Measures.of(**{name: table.columns[name] for name in fields.MEASURES})
         scores = mixture.posteriors(measures, list(map(bool, table.columns["gated"])))
-        return [[None if math.isnan(p) else p for p in row] for row in scores.round(9).tolist()]
+        # msgspec spells a column of numbers several times as fast as `repr` does.
+        spelled = map(msgspec.json.encode, scores.round(9).T.tolist())
+        return [column[1:-1].decode().replace("null", "").split(",") for column in spelled]
 
     reader = tables.Reader(_LAYOUT, options, ZoneInfo("UTC"))
     return output.annotate(reader.read(path), MODES, posteriors, target), reader

@@ -132,8 +132,9 @@ def _write_files(dwell: Installation, count: int) -> None:
                 AS url,
             to_timestamp({first} + n * {year / count}) AS started_at,
             CASE WHEN n % 3 = 0 THEN 'desktop' ELSE 'mobile' END AS device,
-            CASE WHEN n % 4 > 0 THEN 'https://s' || floor(2000 ** (random() ** 3))::int || '.example/'
-                END AS referrer,
+            CASE WHEN n % 4 > 0 THEN
+                'https://s' || floor(2000 ** (random() ** 3))::int || '.example/'
+            END AS referrer,
             CASE WHEN n % 5 = 0 THEN 'r' || hash(n) % {count // 100} END AS reader,
             CASE WHEN n % 5 = 0 THEN {{'plan': 'p' || n % 3}} END AS traits,
             dwell.round(1) AS dwell, engaged.round(1) AS engaged,

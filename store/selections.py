@@ -14,6 +14,7 @@ GRAIN = timedelta(minutes=15)
 EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)
 LATEST = datetime(2200, 1, 1, tzinfo=UTC)
 NO_TIER = Tier(0)
+FEW_ARTICLES = 2000
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,10 @@ def midnight(moment: datetime, zone: ZoneInfo, days_later: int = 0) -> datetime:
     return datetime.combine(day, time(), zone).astimezone(UTC)
 
 
+# A few articles' rollups are read by index. For many, IS TRUE makes it one pass and a hash.
+_AMONG_FEW = "article_id = ANY (CAST(:passing AS bigint[]))"
+_AMONG_MANY = "(article_id IN (SELECT unnest(CAST(:passing AS bigint[])))) IS TRUE"
 # Each filter's condition. An empty text matches what has no such value.
-_ON_ARTICLES = {
-    "section": "lower(coalesce(section, '')) = lower(:section)",
-    "author": "lower(:author) IN (SELECT lower(unnest(authors)))",
-    "words": "(SELECT bool_and(strpos(lower(coalesce(title, url, cms_id)), lower(word)) > 0) "
-    "FROM unnest(CAST(:words AS text[])) AS word)",
-    "published": "published_at <@ tstzrange((:published)[1], (:published)[2])",
-}
 _ON_SEGMENTS = {
     "device": "coalesce(device, '') = lower(:device)",
     "source": "coalesce(source, '') = lower(:source)",
@@ -55,10 +52,8 @@ class Selection:
 
     period: Period = field(default_factory=Period)
     articles: Sequence[int] | None = None
-    section: str | None = None
-    author: str | None = None
-    words: Sequence[str] | None = None  # of the headline
-    published: Period | None = None
+    # Those that pass the filters on articles, as `article_filters.passing` gives them.
+    passing: str | None = None
     device: str | None = None
     source: str | None = None
     referrer: str | None = None
@@ -66,32 +61,30 @@ class Selection:
 
     @property
     def tier(self) -> Tier:
-        by_article = self.articles is not None or self._given(_ON_ARTICLES)
-        by_segment = self._given(_ON_SEGMENTS)
+        by_article = self.articles is not None or self.passing is not None
+        by_segment = self._on_segments
         return (Tier.ARTICLE if by_article else NO_TIER) | (Tier.SEGMENT if by_segment else NO_TIER)
 
     @property
     def conditions(self) -> str:
         """On `facts`, with its values in `parameters`."""
-        conditions = self._given(_ON_SEGMENTS)
+        conditions = self._on_segments
         if self.articles is not None:
             conditions.append("article_id = ANY (:articles)")
-        if described := " AND ".join(self._given(_ON_ARTICLES)):
-            matching = f"SELECT id FROM articles WHERE site_id = :site AND {described}"
-            conditions.append(f"article_id IN ({matching})")
+        if self.passing is not None:
+            conditions.append(_AMONG_FEW if self.passing.count(",") < FEW_ARTICLES else _AMONG_MANY)
         return " AND ".join(conditions) or "true"
 
     @property
     def parameters(self) -> dict[str, Any]:
         return vars(self) | {
             "articles": list(self.articles or ()),
-            "words": list(self.words or ()),
-            "published": self.published and list(self.published.bounds),
             "traits": msgspec.json.encode(self.traits).decode(),
         }
 
-    def _given(self, conditions: Mapping[str, str]) -> list[str]:
-        return [sql for name, sql in conditions.items() if getattr(self, name) is not None]
+    @property
+    def _on_segments(self) -> list[str]:
+        return [sql for name, sql in _ON_SEGMENTS.items() if getattr(self, name) is not None]
 
 
 @dataclass(frozen=True)

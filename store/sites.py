@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, func, insert, select, text, update
 
 from . import database, recounts
 from .errors import DwellError, NotFoundError
-from .tables import articles, hosts, rollups, sites, tallies, tokens, training_jobs
+from .tables import articles, hosts, sites, tallies, tokens, training_jobs
 
 
 @dataclass(frozen=True)
@@ -132,5 +132,5 @@ def _change_zone(connection: Connection, site_id: int, zone: str) -> None:
             "so its time zone cannot change."
         )
     connection.execute(update(sites).where(sites.c.id == site_id).values(timezone=zone))
-    connection.execute(delete(rollups).where(rollups.c.site_id == site_id))
+    # The quarters stand. The old days' rollups are found to be in excess, and go.
     recounts.mend_all(connection, site_id)

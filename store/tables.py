@@ -161,9 +161,7 @@ views = Table(
     Column("source", Text),
     Column("referrer", Text),  # a host, or an article's URL on the same site
     Column("traits", JSONB),
-    Column(
-        "from_article", BigInteger
-    ),  # the article that the referrer names, unless it is this one
+    Column("from_article", BigInteger),  # the one that the referrer names, unless it is this one
     Index("views_by_start", "site_id", "started_at"),
     Index("views_open", "seen_at", "article_id", postgresql_where=text("visible")),
 )

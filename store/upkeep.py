@@ -4,7 +4,7 @@ from sqlalchemy import Engine
 
 from .counters import Tier
 
-_VIEWS_BETWEEN = 50_000
+VIEWS_BETWEEN = 50_000
 _REWRITTEN = (Tier.ARTICLE | Tier.DAY, Tier.ARTICLE | Tier.SEGMENT | Tier.DAY)
 
 
@@ -18,7 +18,7 @@ class Upkeep:
 
     def after(self, views: int) -> None:
         self._written += views
-        if self._written >= _VIEWS_BETWEEN:
+        if self._written >= VIEWS_BETWEEN:
             self._written = 0
             tables = ", ".join(f"rollups_{tier:d}" for tier in _REWRITTEN)
             with self._engine.connect() as connection:

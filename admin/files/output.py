@@ -37,7 +37,7 @@ def annotate(
     values: Callable[[Table], Sequence[Sequence[object]]],
     target: Path,
 ) -> int:
-    """Write the tables' rows as CSV with columns added, and return how many there were."""
+    """Write the tables' rows as CSV with the columns of `values`, and count the rows."""
     if sources.format_of(target) != "csv":
         raise DwellError(f"{target} must be a .csv file.")
     count, carried, gzipped = 0, None, sources.is_gzipped(target)
@@ -51,12 +51,19 @@ def annotate(
             if carried is None:
                 carried = [name for name in cells if name.strip().lower() not in added]
                 writer.writerow([*map(formulas.escape, carried), *added])
-            columns = [cells.get(name) or [""] * len(table.chunk.lines) for name in carried]
-            writer.writerows(
-                [*(formulas.escape(formulas.unescape(column[row])) for column in columns), *extra]
-                for row, extra in zip(table.kept, values(table), strict=True)
-            )
+            columns = [_safe(cells.get(name), table.kept) for name in carried]
+            writer.writerows(zip(*columns, *values(table), strict=True))
             count += len(table.kept)
         if carried is None:
             writer.writerow(added)
     return count
+
+
+def _safe(column: Sequence[str] | None, rows: Sequence[int]) -> list[str]:
+    if column is None:
+        return [""] * len(rows)
+    starts = (*formulas.STARTS, "'")  # a quick test, which few cells pass
+    return [
+        formulas.escape(formulas.unescape(cell)) if cell.startswith(starts) else cell
+        for cell in map(column.__getitem__, rows)
+    ]

@@ -9,7 +9,7 @@ import pytest
 from dwell.admin import import_views
 from dwell.admin.files import sources
 from dwell.admin.files.tables import Options
-from dwell.store import sites
+from dwell.store import sites, upkeep
 from dwell.store.errors import DwellError
 from tests.support import stored
 from tests.support.samples import beacon
@@ -56,7 +56,7 @@ def test_rows_are_stored_scored_and_rolled_up(load, engine):
         CLEAN.replace("12000", '"12,000"').replace(",,", ",NULL,").replace(",17", ",17.0"),
         dated("02/03/2026 09:30", "14/03/2026 15:00"),
         dated("3/2/26 9:30 AM", "3/14/26 3:00 PM"),
-        dated("2026-03-02 09:30:00 UTC", "1773500400000"),
+        dated("2026-03-02 09:30:00 UTC", "1773500400"),
         dated("Mon Mar 02 2026 11:30:00 GMT+0200 (EET)", "46095.625"),
         CLEAN.replace("87.5", "0:01:27.5").replace("https://news.example/b", "/b/"),
     ],
@@ -85,6 +85,26 @@ def test_identical_rows_are_distinct_views_and_import_once(load, monkeypatch):
     monkeypatch.setattr(sources, "CHUNK_ROWS", 2)
     header, row = CLEAN.splitlines(keepends=True)[:2]
     assert [load(header + row * count).added for count in (5, 5, 6)] == [5, 0, 1]
+
+
+def test_a_derived_id_never_changes(load, engine):
+    load(CLEAN.replace(",17\n", ",\n"))
+    assert [view.id.hex for view in stored.rows(engine)] == [
+        "019cade211c0800082df45b91e0957ac",
+        "019cecdc8180800085a83ae7013db9ea",
+    ]
+
+
+def test_a_long_import_does_not_leave_its_rollups_bloated(load, engine, monkeypatch):
+    monkeypatch.setattr(sources, "CHUNK_ROWS", 200)
+    monkeypatch.setattr(upkeep, "VIEWS_BETWEEN", 400)
+    rows = (
+        f"/{n % 200},2026-03-{1 + n // 4000:02},{1.5 ** (n // 200 % 20)},{n // 200 % 20}\n"
+        for n in range(20_000)
+    )
+    load("url,started_at,dwell,engaged\n" + "".join(rows))
+    query = "SELECT pg_relation_size('rollups_5') / sum(pg_column_size(r)) FROM rollups_5 AS r"
+    assert stored.rows(engine, query)[0][0] < 4
 
 
 def test_a_time_with_no_zone_is_the_sites(load, engine):

@@ -3,7 +3,7 @@ import pytest
 from dwell.models.san import evaluation
 
 
-def test_evaluate_scores_every_model_on_the_last_day(newsroom, dwellctl):
+def test_evaluate_scores_every_model_on_the_last_day(publisher, dwellctl):
     result = dwellctl.json("evaluate", "--epochs", 1)
     assert list(result["metrics"]) == list(evaluation.MODELS)
     assert result["training_views"] + result["held_out"] == 3000

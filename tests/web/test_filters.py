@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dwell.store import selections
 from dwell.store import views as stored_views
 from tests.support import stored
 from tests.support.newsroom import NOW, starting
@@ -62,7 +63,9 @@ def views(newsroom):
     return views
 
 
-def test_any_filters_over_any_range_equal_a_recount(newsroom, views, engine):
+@pytest.mark.parametrize("few", [selections.FEW_ARTICLES, 0])
+def test_any_filters_over_any_range_equal_a_recount(newsroom, views, engine, monkeypatch, few):
+    monkeypatch.setattr(selections, "FEW_ARTICLES", few)
     stored.assert_rollups_equal_rows(engine)
     filters = st.lists(st.sampled_from(list(FILTERS)), max_size=3, unique_by=lambda pair: pair[0])
 

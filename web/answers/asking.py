@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 from sqlalchemy import Engine, func, select
 
 from ...collector import texts, urls
-from ...store import articles, database, rollups, selections
+from ...store import article_filters, articles, database, rollups, selections
 from ...store.errors import DwellError, NotFoundError
 from ...store.selections import Grouping, Period, Selection
 from ...store.sites import Site
@@ -29,14 +29,16 @@ _LATELY = weakref.WeakKeyDictionary[Engine, dict[object, tuple[float, object]]](
 
 @dataclass(frozen=True)
 class Asking(rollups.Rollups):
-    # A page's parts ask some of the same things, which cannot change within a snapshot.
-    _article_ids: dict[str, int] = field(default_factory=dict)
-    _wholes: dict[str, rollups.Totals] = field(default_factory=dict)
+    _answered: dict[str, Any] = field(default_factory=dict)
+
+    def _once(self, work: Callable[..., T], *arguments: object) -> T:
+        """A page's parts ask some of the same things, which cannot change within a snapshot."""
+        if (key := f"{work.__name__}{arguments}") not in self._answered:
+            self._answered[key] = work(*arguments)
+        return self._answered[key]
 
     def whole(self, selection: Selection) -> rollups.Totals:
-        if (key := repr(selection)) not in self._wholes:
-            self._wholes[key] = super().whole(selection)
-        return self._wholes[key]
+        return self._once(super().whole, selection)
 
     def lately(self, work: Callable[["Asking"], T]) -> T:
         """What `work` gives for this site, worked out afresh once a minute."""
@@ -51,21 +53,25 @@ class Asking(rollups.Rollups):
         self, question: Question, url: str | None = None, grouping: Grouping = selections.WHOLE
     ) -> Selection:
         """Of one article's views, if `url` is given."""
-        zone = self.site.timezone
-        published = question.published_since
+        zone, published = self.site.timezone, question.published_since
+        section, author, words, device, source, referrer = (
+            None if (given := getattr(question, name)) is None else _text(name, given)
+            for name in ("section", "author", "q", "device", "source", "referrer")
+        )
+        filters = article_filters.Filters(
+            section,
+            author,
+            " ".join((words or "").split()) or None,
+            periods.moment("published_since", published, zone, self.now) if published else None,
+        )
         selection = Selection(
             period=periods.parse(question.since, question.until, zone, self.now),
             articles=None if url is None else [self.article_id(url)],
-            words=_text("q", question.q or "").split() or None,
-            published=Period(periods.moment("published_since", published, zone, self.now))
-            if published
-            else None,
+            passing=self._once(article_filters.passing, self.connection, self.site.id, filters),
+            device=device,
+            source=source,
+            referrer=referrer,
             traits=dict(map(_trait, question.trait)) if question.trait else None,
-            **{
-                name: _text(name, given)
-                for name in ("section", "author", "device", "source", "referrer")
-                if (given := getattr(question, name)) is not None
-            },
         )
         return self.during(selection, selection.period, grouping)
 
@@ -78,16 +84,14 @@ class Asking(rollups.Rollups):
         return self.during(selection, period, grouping)
 
     def article_id(self, url: str) -> int:
-        if url not in self._article_ids:
-            name = urls.either_name(url, self.site)
-            (found,) = articles.find(self.connection, self.site.id, [name])
-            if not found:
-                raise NotFoundError(
-                    f"{self.site.name} has no article {url[:200]}. "
-                    "List those it has with: dwellctl top --since all"
-                )
-            self._article_ids[url] = found.id
-        return self._article_ids[url]
+        name = urls.either_name(url, self.site)
+        (found,) = self._once(articles.find, self.connection, self.site.id, [name])
+        if not found:
+            raise NotFoundError(
+                f"{self.site.name} has no article {url[:200]}. "
+                "List those it has with: dwellctl top --since all"
+            )
+        return found.id
 
     def scope(self, period: Period) -> Answer:
         return {"site": self.site.name} | self.range(period)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...models import standouts
 from ...store import counters
-from ...store.selections import BY_ARTICLE, Selection
+from ...store.selections import BY_ARTICLE
 from . import asking, figures
 from .asking import Answer, Asking
 from .questions import DEFAULT_LIMIT, Question
@@ -22,8 +22,7 @@ def of(ask: Asking, question: Question, limit: int = DEFAULT_LIMIT) -> Answer:
     """Filters on articles narrow the lists. What is usual always comes from the whole site."""
     asking.checked_limit(limit)
     wanted = ask.select(replace(question, since=question.since or "last7days"), None, BY_ARTICLE)
-    by_reader = {name: getattr(wanted, name) for name in ("device", "source", "referrer", "traits")}
-    everything = Selection(wanted.period, **by_reader)
+    everything = replace(wanted, passing=None)
     articles = ask.grouped(everything, BY_ARTICLE, summed=_JUDGED_BY)
     judged = [t for t in articles if t.closed["scored"] >= LEAST_VIEWS and not t.is_page]
     answer = ask.scope(wanted.period) | {"judged": 0, "gems": [], "broken_promises": []}
