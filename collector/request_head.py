@@ -1,14 +1,13 @@
 """What the collector takes from a request's headers."""
 
-from typing import NamedTuple
-
+import msgspec
 from starlette.types import Scope
 
 from . import clients
 from .proxies import Proxies
 
 
-class Head(NamedTuple):
+class Head(msgspec.Struct, gc=False):
     size: int | None  # of the body, unless it comes in chunks
     origin: str
     address: str | None
