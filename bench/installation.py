@@ -68,10 +68,8 @@ class Installation:
     @contextlib.contextmanager
     def served(self) -> Iterator[httpx.Client]:
         """A client of `dwellctl serve`, with a token and a session."""
-        token, (server, port) = (
-            self.dwellctl("token", "create", "--write").strip(),
-            self.listen("serve"),
-        )
+        token = self.dwellctl("token", "create", "--write").strip()
+        server, port = self.listen("serve")
         headers = {"authorization": f"Bearer {token}", "cookie": f"dwell_session{port}={token}"}
         address = f"http://127.0.0.1:{port}"
         with httpx.Client(base_url=address, headers=headers, trust_env=False, timeout=60) as http:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 
 import httpx
+import pytest
 
 from dwell.models.modes import MODES
 from tests.support import browsers, samples
@@ -24,6 +25,7 @@ _MEDIANS = ", ".join(
     f"percentile_cont(0.5) WITHIN GROUP (ORDER BY {n})" for n in ("dwell", "engaged")
 )
 _MONTH = "site_id = 1 AND started_at >= now() - interval '30 days'"
+_TODAY = "site_id = 1 AND started_at >= date_trunc('day', now(), 'UTC')"
 _ARTICLE = f"article_id = (SELECT id FROM articles WHERE url = '{BUSIEST}')"
 
 
@@ -38,6 +40,12 @@ def _whole(where: str) -> str:
 _API = f"/v1/sites/{traffic.HOST}"
 _DAYS = "date_trunc('day', started_at)"
 _DESCRIBED = "JOIN articles ON articles.id = article_id"
+
+
+def _articles_page(where: str, step: str = _DAYS) -> list[str]:
+    return [_whole(where), _by(step, where), _by("article_id", where)]
+
+
 # Each one's path, and the statements that give its main figures from rows.
 ASKED = {
     "The busiest article": (f"{_API}/article?url={BUSIEST}", [_whole(_ARTICLE)]),
@@ -46,16 +54,10 @@ ASKED = {
         "/",
         [_by("article_id", "site_id = 1 AND started_at > now() - interval '3 hours'")],
     ),
-    "Page: articles, 30 days": (
-        "/articles?range=month",
-        [_whole(_MONTH), _by(_DAYS, _MONTH), _by("article_id", _MONTH)],
-    ),
+    "Page: articles, 30 days": ("/articles?range=month", _articles_page(_MONTH)),
     "Page: the same, on phones": (
         "/articles?range=month&device=mobile",
-        [
-            _whole(phones := _MONTH + " AND device = 'mobile'"),
-            *(_by(key, phones) for key in (_DAYS, "article_id")),
-        ],
+        _articles_page(_MONTH + " AND device = 'mobile'"),
     ),
     "Page: the busiest article": (
         f"/article?url={BUSIEST}",
@@ -70,7 +72,10 @@ ASKED = {
         [_by("section", "views." + _MONTH, _DESCRIBED)],
     ),
     "Page: sources, 30 days": ("/breakdown?range=month&by=source", [_by("source", _MONTH)]),
-    "Page: articles, today": ("/articles", []),
+    "Page: articles, today": (
+        "/articles",
+        _articles_page(_TODAY, "date_trunc('hour', started_at)"),
+    ),
     "Page: status": ("/status", []),
     "Page: models": ("/models", []),
 }
@@ -78,11 +83,7 @@ ASKED = {
 
 def compare(dwell: Installation) -> None:
     with dwell.served() as http:
-        (theirs,), ours = (
-            dwell.query(_whole(_ARTICLE)),
-            http.get(ASKED["The busiest article"][0]).json(),
-        )
-        assert (ours["views"], round(ours["modes"]["read"], 5)) == (theirs[0], round(theirs[8], 5))
+        _check_agreement(dwell, http)
         with _ingest(http.base_url.port):
             timings = {
                 name: milliseconds(lambda path=path: http.get(path).raise_for_status(), 9)
@@ -97,6 +98,14 @@ def compare(dwell: Installation) -> None:
                 beside = f"{plain:,.0f} | {plain / timings[name]:.1f}×" if statements else " | "
                 print(f"| {name} | {timings[name]:.0f} | {beside} |", flush=True)
             _watch(dwell, http)
+
+
+def _check_agreement(dwell: Installation, http: httpx.Client) -> None:
+    article, listed = (http.get(ASKED[name][0]).json() for name in list(ASKED)[:2])
+    ranked = dwell.query(_by("article_id", f"started_at >= '{listed['since']}'") + " LIMIT 20")
+    theirs = [*dwell.query(_whole(_ARTICLE)), *(row[1:] for row in ranked)]
+    for ours, row in zip([article, *listed["articles"]], theirs, strict=True):
+        assert (ours["views"], ours["modes"]["read"]) == (row[0], pytest.approx(row[8], abs=1e-5))
 
 
 def _watch(dwell: Installation, http: httpx.Client) -> None:
