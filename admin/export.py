@@ -32,12 +32,12 @@ def run(engine: Engine, query: Select, target: Path) -> int:
     query = query.with_only_columns(
         *(_shown(column, kind).label(column.name) for column in query.selected_columns)
     )
-    separator = "\t" if kind == "csv" and ".tsv" in target.name.lower() else ","
+    separator = sources.separator_for(target)
     with output.replacing(target) as draft:
         rows = draft if kind == "csv" else draft.with_name("rows.csv")
         with (
             database.snapshot(engine) as connection,
-            output.opened(rows, gzipped=gzipped and kind == "csv") as file,
+            output.opened(rows, gzipped and kind == "csv") as file,
         ):
             count = exports.copy(connection, query, file, separator)
         if kind != "csv":

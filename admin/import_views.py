@@ -52,14 +52,13 @@ def run(
     dry_run: bool = False,
 ) -> Outcome:
     """Batches commit one by one, so that ingest goes on. If cut short, run it again."""
-    as_snowplow = snowplow.options_for(paths[0], options)
     with engine.connect() as connection:
         layout = _layout(site, readers.hasher(readers.key(connection)))
         horizon = sites.pruned_before(connection, site.id)
-    # Snowplow's times are UTC, whether or not they say so.
-    reader = tables.Reader(
-        layout, as_snowplow or options, ZoneInfo("UTC") if as_snowplow else site.timezone
-    )
+    reader = tables.Reader(layout, options, site.timezone)
+    if as_snowplow := snowplow.options_for(paths[0], options, reader.recognize):
+        # Its times are UTC, whether or not they say so.
+        reader = tables.Reader(layout, as_snowplow, ZoneInfo("UTC"))
     outcome = Outcome(reader)
     names: dict[articles.Name, int] = {}
     with tempfile.TemporaryFile() as spool:

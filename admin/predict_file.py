@@ -43,4 +43,4 @@ def run(
         required=[("url", "article_id")],
     )
     reader = tables.Reader(layout, options, site.timezone)
-    return output.annotate(reader.read(path), _ADDED, predictions, target), reader
+    return output.annotate(reader, path, target, _ADDED, predictions), reader

@@ -29,4 +29,4 @@ def run(
         return [column[1:-1].decode().replace("null", "").split(",") for column in spelled]
 
     reader = tables.Reader(_LAYOUT, options, ZoneInfo("UTC"))
-    return output.annotate(reader.read(path), MODES, posteriors, target), reader
+    return output.annotate(reader, path, target, MODES, posteriors), reader

@@ -39,6 +39,7 @@ def _whole(where: str) -> str:
 
 _API = f"/v1/sites/{traffic.HOST}"
 _DAYS = "date_trunc('day', started_at)"
+_HOURS = "date_trunc('hour', started_at)"
 _DESCRIBED = "JOIN articles ON articles.id = article_id"
 
 
@@ -74,7 +75,7 @@ ASKED = {
     "Page: sources, 30 days": ("/breakdown?range=month&by=source", [_by("source", _MONTH)]),
     "Page: articles, today": (
         "/articles",
-        _articles_page(_TODAY, "date_trunc('hour', started_at)"),
+        _articles_page(_TODAY, _HOURS),
     ),
     "Page: status": ("/status", []),
     "Page: models": ("/models", []),

@@ -17,8 +17,6 @@ Answer = Mapping[str, Any]
 # A column's header, and its cell for an entry.
 Cells = Mapping[str, Callable[[Answer], str]]
 
-_NO_VIEWS = "No views. For all time, pass --since all"
-
 
 def figures(answer: Answer) -> RenderableType:
     """One article, or a whole site."""
@@ -46,7 +44,7 @@ def figures(answer: Answer) -> RenderableType:
 
 def ranking(answer: Answer) -> RenderableType:
     cells = {"views": _count("views"), **_before(answer), "now": _count("reading_now")}
-    return Group(_heading(answer), *_lists(answer, cells, "modes") or [_NO_VIEWS])
+    return Group(_heading(answer), *_lists(answer, cells, "modes") or [_no_views(answer)])
 
 
 def live(answer: Answer) -> RenderableType:
@@ -63,18 +61,18 @@ def breakdown(answer: Answer) -> RenderableType:
     if any(group["recirculation"] is not None for group in answer["groups"]):
         cells["led on"] = lambda group: percent(group["recirculation"])
     rows = [(group["name"] or "(none)", group) for group in answer["groups"]]
-    return Group(_heading(answer), _table(answer["by"], rows, cells) if rows else _NO_VIEWS)
+    return Group(_heading(answer), _table(answer["by"], rows, cells) if rows else _no_views(answer))
 
 
 def series(answer: Answer) -> RenderableType:
     rows = [(_time(point["at"]), point) for point in answer["points"]]
     table = _table(answer["interval"], rows, {"views": _count("views")})
-    return Group(_heading(answer), table if rows else _NO_VIEWS)
+    return Group(_heading(answer), table if rows else _no_views(answer))
 
 
 def drop_off(answer: Answer) -> RenderableType:
     if not answer["views"]:
-        return "No finished view has measured this page's body."
+        return "No such view has finished and measured this page's body."
     table = Table(_right("position"), _right("reached"), "", box=None, pad_edge=False)
     for point in answer["paragraphs"] or answer["curve"]:
         beside = inert(point.get("text", "█" * round(40 * point["reached"])))[:70]
@@ -126,6 +124,11 @@ def view_line(answer: Answer) -> Text:
         f"{_seconds(answer['engaged'])} engaged, {answer['depth']} px · {mode}",
         "bold",
     )
+
+
+def _no_views(answer: Answer) -> str:
+    hint = " For all time, pass --since all" if answer["since"] else ""
+    return f"No such views.{hint}"
 
 
 def _sentences(answer: Answer) -> str:

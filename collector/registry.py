@@ -9,7 +9,7 @@ from sqlalchemy import Engine
 from ..store import database, readers, sites
 from .beacons import RefusedError
 
-RELOAD_SECONDS = 10
+RELOAD_SECONDS = 1  # which is how long a newly excluded path may still be stored
 _SHORTEST_GAP = 0.2  # so that strangers' unknown hosts cannot hammer the database
 _PATIENCE = 2
 

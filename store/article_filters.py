@@ -8,7 +8,7 @@ from sqlalchemy import Connection, text
 # An empty text matches what has no such value.
 _CONDITIONS = {
     "section": "lower(coalesce(section, '')) = lower(:section)",
-    "author": "lower(:author) IN (SELECT lower(unnest(authors)))",
+    "author": "lower(:author) IN (SELECT lower(unnest(authors || author)))",
     "words": "(SELECT bool_and(strpos(lower(coalesce(title, url, cms_id)), lower(word)) > 0) "
     "FROM string_to_table(:words, ' ') AS word)",
     "published_since": "published_at >= :published_since",

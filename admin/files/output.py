@@ -4,15 +4,16 @@ import contextlib
 import csv
 import gzip
 import io
+import itertools
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
 from ...store.errors import DwellError
 from ...web import formulas
 from . import sources
-from .tables import Table
+from .tables import Reader, Table
 
 
 @contextlib.contextmanager
@@ -26,44 +27,57 @@ def replacing(target: Path) -> Iterator[Path]:
         draft.replace(target)
 
 
-def opened(path: Path, *, gzipped: bool) -> IO[bytes]:
+def opened(path: Path, gzipped: bool) -> IO[bytes]:
     # At gzip's usual level, compressing would take longer than all the rest.
     return io.BufferedWriter(gzip.open(path, "wb", 1) if gzipped else io.FileIO(path, "w"), 2**20)
 
 
 def annotate(
-    tables: Iterable[Table],
+    reader: Reader,
+    path: Path,
+    target: Path,
     added: Sequence[str],
     values: Callable[[Table], Sequence[Sequence[object]]],
-    target: Path,
 ) -> int:
-    """Write the tables' rows as CSV with the columns of `values`, and count the rows."""
+    """Write a file's rows as CSV with the columns of `values`, and return how many there were."""
     if sources.format_of(target) != "csv":
-        raise DwellError(f"{target} must be a .csv file.")
-    count, carried, gzipped = 0, None, sources.is_gzipped(target)
+        raise DwellError(f"{target} must be a .csv or .tsv file.")
+    tables, count = reader.read(path), 0
+    first = list(itertools.islice(tables, 1))
+    carried = _carried(reader.header, added)
     with (
         replacing(target) as draft,
-        io.TextIOWrapper(opened(draft, gzipped=gzipped), "utf-8", newline="") as file,
+        io.TextIOWrapper(opened(draft, sources.is_gzipped(target)), "utf-8", newline="") as file,
     ):
-        writer = csv.writer(file, lineterminator="\n")
-        for table in tables:
+        writer = csv.writer(file, delimiter=sources.separator_for(target), lineterminator="\n")
+        writer.writerow([*map(formulas.escape, carried.values()), *added])
+        for table in itertools.chain(first, tables):
             cells = dict(zip(table.chunk.header, table.chunk.columns, strict=True))
-            if carried is None:
-                carried = [name for name in cells if name.strip().lower() not in added]
-                writer.writerow([*map(formulas.escape, carried), *added])
             columns = [_safe(cells.get(name), table.kept) for name in carried]
             writer.writerows(zip(*columns, *values(table), strict=True))
             count += len(table.kept)
-        if carried is None:
-            writer.writerow(added)
     return count
+
+
+def _carried(header: Sequence[str], added: Sequence[str]) -> dict[str, str]:
+    """The input's columns that go into the output, and their names there.
+
+    An earlier run's columns are replaced. Fewer namesakes are the user's own, and are kept.
+    """
+    namesakes = [name for name in header if name.strip().lower() in added]
+    replaced = namesakes if len(namesakes) == len(added) else ()
+    return {
+        name: f"given_{name.strip()}" if name in namesakes else name
+        for name in header
+        if name not in replaced
+    }
 
 
 def _safe(column: Sequence[str] | None, rows: Sequence[int]) -> list[str]:
     if column is None:
         return [""] * len(rows)
-    starts = (*formulas.STARTS, "'")  # a quick test, which few cells pass
+    starts = tuple(formulas.STARTS)
     return [
-        formulas.escape(formulas.unescape(cell)) if cell.startswith(starts) else cell
+        formulas.escape(cell) if cell.startswith(starts) else cell
         for cell in map(column.__getitem__, rows)
     ]

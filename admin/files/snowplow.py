@@ -26,9 +26,14 @@ _COLUMNS = {
 _TELLING = {"page_url", "start_tstamp", "absolute_time_in_s"}
 
 
-def options_for(path: Path, options: Options) -> Options | None:
+def options_for(path: Path, options: Options, as_ours: sources.Recognize) -> Options | None:
     """With Snowplow's columns mapped, if the file is such a table. The user's own maps win."""
-    with contextlib.closing(sources.read(path, _recognize, options.encoding)) as chunks:
+
+    def recognize(cells: Sequence[str]) -> int:
+        """By dwell's names too, or any other file would be split at the wrong separator."""
+        return len(_known(cells)) + as_ours(cells)
+
+    with contextlib.closing(sources.read(path, recognize, options.encoding)) as chunks:
         first = next(chunks, None)
     header = _known(first.header if first else ())
     if not header >= _TELLING:
@@ -49,7 +54,3 @@ def adapt(columns: dict[str, list[Any]], options: Options) -> None:
 def _known(cells: Sequence[str]) -> set[str]:
     keys = {heading_key(cell[:100]) for cell in cells}
     return {name for names in _COLUMNS.values() for name in names if heading_key(name) in keys}
-
-
-def _recognize(cells: Sequence[str]) -> int:
-    return len(_known(cells))

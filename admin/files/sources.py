@@ -54,6 +54,11 @@ def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
+def separator_for(path: Path) -> str:
+    """Of a CSV file that is to be written."""
+    return "\t" if path.name.lower().removesuffix(".gz").endswith(".tsv") else ","
+
+
 def read(path: Path, recognize: Recognize, encoding: str) -> Generator[Chunk]:
     try:
         match format_of(path):

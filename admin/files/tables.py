@@ -78,6 +78,7 @@ class Reader:
         }
         self._names |= {heading_key(theirs): ours for ours, theirs in options.renames.items()}
         self.ignored: dict[str, None] = {}  # headings that name no field, in order
+        self.header: Sequence[str] = ()  # of the first chunk
         self.bad_rows = 0
         self.problems: list[str] = []  # the first few
 
@@ -85,9 +86,10 @@ class Reader:
         """Yield the good rows. Unless bad ones are to be skipped, raise at the end if any was."""
         numbers = None
         times = spelling.Times(lambda: self._cells(path, Time), self._options.day_first, self._zone)
-        for chunk in sources.read(path, self._recognize, self._options.encoding):
+        for chunk in sources.read(path, self.recognize, self._options.encoding):
             cells = self._match(path, chunk)
             if numbers is None:
+                self.header = chunk.header
                 if chunk.header or not chunk.broken:
                     self._check_header(path, chunk, cells)
                 numbers = spelling.Numbers(
@@ -105,7 +107,7 @@ class Reader:
                 "Nothing was written. Mend the file, or pass --skip-bad-rows."
             )
 
-    def _recognize(self, cells: Sequence[str]) -> int:
+    def recognize(self, cells: Sequence[str]) -> int:
         return len({heading_key(cell[:100]) for cell in cells} & self._names.keys())
 
     def _match(self, path: Path, chunk: Chunk) -> dict[str, Sequence[str]]:
@@ -132,7 +134,7 @@ class Reader:
                 )
 
     def _cells(self, path: Path, kind: type) -> Iterator[str]:
-        for chunk in sources.read(path, self._recognize, self._options.encoding):
+        for chunk in sources.read(path, self.recognize, self._options.encoding):
             for name, column in self._match(path, chunk).items():
                 if isinstance(self._layout.fields[name], kind):
                     yield from column

@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 import json
 import re
 from datetime import UTC, datetime
@@ -85,6 +87,14 @@ def test_identical_rows_are_distinct_views_and_import_once(load, monkeypatch):
     monkeypatch.setattr(sources, "CHUNK_ROWS", 2)
     header, row = CLEAN.splitlines(keepends=True)[:2]
     assert [load(header + row * count).added for count in (5, 5, 6)] == [5, 0, 1]
+
+
+@pytest.mark.parametrize("separator", ";\t|")
+def test_quoted_cells_are_read_with_any_separator(load, engine, separator):
+    rows = [["url", "started_at", "dwell", "traits"], ["/a", "2026-03-02", "5", '{"a": 1, "b": 2}']]
+    csv.writer(text := io.StringIO(), delimiter=separator, quoting=csv.QUOTE_ALL).writerows(rows)
+    load(text.getvalue())
+    assert stored.rows(engine)[0].traits == {"a": "1", "b": "2"}
 
 
 def test_a_derived_id_never_changes(load, engine):

@@ -16,7 +16,7 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.jsonl.gz", "out.parquet"])
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv.gz", "out.jsonl.gz", "out.parquet"])
 def test_exports_import_into_an_empty_database_as_they_were(
     http, dwellctl, postgres, tmp_path, name
 ):
@@ -33,7 +33,7 @@ def test_exports_import_into_an_empty_database_as_they_were(
     write_lines(tmp_path / "articles.jsonl", articles)
     dwellctl("import", "articles", "articles.jsonl")
     beacons = [
-        beacon(url=URL + "0?utm_source==cmd", reader="r1", traits={"age": "30s"}, top=10),
+        beacon(url=URL + "0?utm_source==cmd", reader="r1", traits={"a": "1", "b": "2"}, top=10),
         beacon(url=URL + "1", referrer=URL + "0", gated=True),
         beacon(url=URL + "2", referrer="https://t.co/x", engaged=None, dwell=0.123),
     ]
@@ -91,6 +91,16 @@ def test_scoring_a_file_keeps_its_columns_and_leaves_unscored_rows_empty(
     bounce, unscored = read_csv(tmp_path / "out.csv")
     assert (bounce["note"], float(bounce["bounce"]), unscored["bounce"]) == ("'=x", 1, "")
     assert stored.count(engine) == 0
+
+
+@pytest.mark.parametrize("rows", ["", "60,20,900,800,0,yes\n"])
+def test_scoring_keeps_a_namesake_column_and_follows_the_outputs_name(dwellctl, tmp_path, rows):
+    (tmp_path / "in.csv").write_text("dwell,engaged,depth,viewport,length,read\n" + rows)
+    dwellctl("modes", "score", "in.csv", "-o", "once.tsv")
+    dwellctl("modes", "score", "once.tsv", "-o", "twice.tsv")
+    header, *lines = (tmp_path / "twice.tsv").read_text().splitlines()
+    assert header.split("\t")[4:] == ["length", "given_read", *MODES]
+    assert [line.split("\t")[5] for line in lines] == ["yes"] * bool(rows)
 
 
 def test_the_published_mixture_scores_the_simulated_views_as_published(

@@ -131,6 +131,19 @@ def test_pages_of_a_list_make_up_the_whole_and_a_download_has_it_all(http):
     assert len(set(seen)) == 25
 
 
+def test_an_empty_download_has_the_header_of_a_full_one(http):
+    routes = ["articles?", "articles?compare=1&", "breakdown?by=device&", "series?", "now?"]
+
+    def headers():
+        downloads = (http.get(f"{SITE}/{route}format=csv").text.splitlines() for route in routes)
+        return [(header, len(rows)) for header, *rows in downloads]
+
+    empty = headers()
+    http.post("/v1/beacon", json=beacon(visible=True))
+    assert [(header, rows + 1) for header, rows in empty] == headers()
+    assert "read_usual" in http.get(f"{SITE}/standouts?format=csv").text
+
+
 def test_a_slow_statement_is_cancelled_with_a_reason(http, engine, monkeypatch):
     monkeypatch.setattr(access, "TIMEOUT_SECONDS", 0.2)
     with engine.begin() as connection:

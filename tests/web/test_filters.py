@@ -28,6 +28,7 @@ FILTERS = {
     ("section", "SCIENCE"): lambda view: view["url"][-1] in "01",
     ("section", ""): lambda view: view["url"][-1] == "3",
     ("author", "desk a"): lambda view: view["url"][-1] in "02",
+    ("author", "desk b, desk c, jr."): lambda view: view["url"][-1] == "1",
     ("published_since", "today"): lambda view: view["url"][-1] == "0",
     ("device", "mobile"): lambda view: view["device"] == "mobile",
     ("source", "search"): lambda view: view["source"] == "search",

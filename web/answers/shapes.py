@@ -1,6 +1,6 @@
-"""What answers hold, for the OpenAPI description. A test holds the answers to these."""
+"""What answers hold, for OpenAPI and for empty tables. A test holds the answers to these."""
 
-from typing import Any, NotRequired
+from typing import Any, NotRequired, get_args, get_type_hints
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
@@ -77,8 +77,12 @@ class ListedArticle(Heading, Entry):
     pass
 
 
-class Group(Entry):
+class Named(TypedDict):
     name: str | None
+
+
+class Group(Named, Entry):
+    pass
 
 
 class Paged(Scope):
@@ -98,8 +102,12 @@ class Breakdown(Paged):
     groups: list[Group]
 
 
-class Point(Figures):
+class Timed(TypedDict):
     at: str
+
+
+class Point(Timed, Figures):
+    pass
 
 
 class Series(Scope):
@@ -198,3 +206,15 @@ class Models(TypedDict):
     site: str
     models: list[dict[str, Any]]
     jobs: list[Job]
+
+
+def blank_entry(answer: dict[str, Any], table: str) -> dict[str, Any]:
+    """What an entry of one of the answer's lists would hold, with every value null."""
+    with_lists = Articles, Breakdown, Series, DropOff, Standouts, Live, Status, Models
+    shape = next(shape for shape in with_lists if shape.__required_keys__ <= answer.keys())
+    (entry,) = get_args(get_type_hints(shape)[table])
+    blank: dict[str, Any] = dict.fromkeys(getattr(entry, "__annotations__", ()))
+    blank.pop("before", None)
+    if "before" in answer:
+        blank["before"] = dict.fromkeys(Figures.__annotations__)
+    return blank

@@ -8,6 +8,7 @@ from typing import Any
 from ...store.counters import MODES
 from ...store.errors import DwellError
 from .. import formulas
+from . import shapes
 from .asking import Answer
 
 
@@ -16,10 +17,11 @@ def to_csv(answer: Answer, table: str | None = None) -> str:
     lists = [name for name, value in answer.items() if isinstance(value, list) and name != "trend"]
     if table and table not in lists:
         raise DwellError(f"table is {table[:60]!r}. This has: {', '.join(lists) or 'none'}")
-    rows = [dict(_cells(row)) for row in (answer[table or lists[0]] if lists else [answer])]
-    writer = csv.DictWriter(text := io.StringIO(), list({n: 0 for row in rows for n in row}))
-    if rows:
-        writer.writeheader()
+    table = table or next(iter(lists), "")
+    rows = [dict(_cells(row)) for row in (answer[table] if table else [answer])]
+    named = rows or [dict(_cells(shapes.blank_entry(answer, table)))]
+    writer = csv.DictWriter(text := io.StringIO(), list({n: 0 for row in named for n in row}))
+    writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
 
