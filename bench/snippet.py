@@ -1,23 +1,30 @@
 """The snippet on a long page under constant scrolling, by Chromium's own counters."""
 
 import contextlib
+import statistics
 import time
 
 from playwright.sync_api import Browser
 
 from tests.support import browsers, pages
 
+ROUNDS = 5
 SECONDS = 10
 _TAG = "<script defer src=/dwell.js></script>"
 
 
 def run() -> None:
+    """Medians of rounds taken in turn, since the difference is small beside the noise."""
     print("| Page | Scroll events | Layouts | Script, ms a second |\n|---|---|---|---|")
     with browsers.chromium() as browser:
-        for name, tag in ("Without the snippet", ""), ("With it", _TAG):
-            scrolls, spent = _scroll(browser, tag)
-            script = 1000 * spent["ScriptDuration"] / SECONDS
-            print(f"| {name} | {scrolls:,} | {spent['LayoutCount']:.0f} | {script:.2f} |")
+        rounds = [(_scroll(browser, ""), _scroll(browser, _TAG)) for _ in range(ROUNDS)]
+    for name, results in zip(
+        ("Without the snippet", "With it"), zip(*rounds, strict=True), strict=True
+    ):
+        scrolls = statistics.median(scrolls for scrolls, _ in results)
+        layouts = max(spent["LayoutCount"] for _, spent in results)
+        script = statistics.median(1000 * spent["ScriptDuration"] / SECONDS for _, spent in results)
+        print(f"| {name} | {scrolls:,} | {layouts:.0f} | {script:.2f} |")
 
 
 def _scroll(browser: Browser, tag: str) -> tuple[int, dict[str, float]]:
