@@ -33,10 +33,11 @@ def of_database(engine: Engine, home: Path | None) -> Iterator[Finding]:
         if current.state == "ok":
             yield _set_aside(connection)
             yield _modes(connection)
-            for site in sites.every(connection):
+            every = sites.every(connection)
+            for site in every:
                 yield _dwell_model(connection, site)
                 yield from _allowances(connection, site)
-            if not sites.every(connection):
+            if not every:
                 yield Finding("sites", "warning", "There is none.", "dwellctl site add HOST")
 
 

@@ -51,7 +51,7 @@ def _shown(column: ColumnElement, kind: str) -> ColumnElement:
     if isinstance(column.type, Boolean) and kind == "csv":
         return cast(column, Text)  # or it would be t and f
     if isinstance(column.type, Text) and kind == "csv":
-        # As `formulas.escape` does. Postgres's regular expressions would double its time.
+        # As `formulas.escape` does. It runs on every text cell, so it uses no pattern.
         first = func.ascii(func.ltrim(column, "'"))
         return case((first.in_([*map(ord, formulas.STARTS)]), literal("'") + column), else_=column)
     return column

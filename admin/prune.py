@@ -18,18 +18,24 @@ from ..web.answers import periods
 STEP = 5_000
 
 
-def cutoff(older_than: str, site: Site, now: datetime, broker: Broker | None) -> datetime:
+def check_age(older_than: str) -> None:
     # 6m would be six minutes, where six months may be meant, and nothing can be unpruned.
     if not re.fullmatch(r"\d+ ?[dw]|\d{4}-\d\d-\d\d(T.*)?", older_than, re.I):
         raise DwellError(
             f"--older-than is {older_than!r}. Give days, weeks or a date: 400d, 26w, 2025-01-31"
         )
+
+
+def latest_cutoff(now: datetime, broker: Broker | None) -> datetime:
+    """Beacons still on the topic would be taken for a replay, and dropped."""
+    return now - timedelta(hours=1, seconds=lag.measure(broker).seconds if broker else 0)
+
+
+def cutoff(older_than: str, site: Site, now: datetime) -> datetime:
     wanted = periods.moment("--older-than", older_than, site.timezone, now)
     if wanted > now - timedelta(days=1):
         raise DwellError(f"--older-than is {older_than}, which is under a day ago.")
-    # Beacons still on the topic would be taken for a replay, and dropped.
-    unread_for = timedelta(seconds=lag.measure(broker).seconds if broker else 0)
-    return min(wanted, now - unread_for - timedelta(hours=1))
+    return wanted
 
 
 def plan(engine: Engine, site: Site, before: datetime) -> tuple[datetime, int]:

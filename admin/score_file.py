@@ -24,7 +24,7 @@ def run(
     def posteriors(table: tables.Table) -> list[list[str]]:
         measures = Measures.of(**{name: table.columns[name] for name in fields.MEASURES})
         scores = mixture.posteriors(measures, list(map(bool, table.columns["gated"])))
-        # msgspec spells a column of numbers several times as fast as `repr` does.
+        # msgspec spells a whole column in one call, and NaN as null.
         spelled = map(msgspec.json.encode, scores.round(9).T.tolist())
         return [column[1:-1].decode().replace("null", "").split(",") for column in spelled]
 

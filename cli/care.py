@@ -106,12 +106,15 @@ def prune(
     from ..store import sites
     from . import wiring
 
+    prune.check_age(older_than)
+    now = datetime.now(UTC)
+    latest = prune.latest_cutoff(now, settings.broker())
     with wiring.open_database() as engine:
         with engine.connect() as connection:
             every = sites.every(connection)
             chosen = every if site is None else [sites.find(connection, urls.host_of(site))]
         for each in chosen:
-            before = prune.cutoff(older_than, each, datetime.now(UTC), settings.broker())
+            before = min(prune.cutoff(older_than, each, now), latest)
             (horizon, count), done = prune.plan(engine, each, before), 0
             with terminal.stages() as progress:
                 for gone in prune.run(engine, each, horizon) if count and not dry_run else ():

@@ -77,8 +77,8 @@ def run() -> None:
     logging.getLogger("kafka").setLevel(logging.CRITICAL)
     # Batches are too small to gain from BLAS threads, which spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports, requests and files all make many objects and few cycles. At its default of 700,
-    # the collector of cycles takes a fifth of their time.
+    # Requests and files make many objects and few cycles. At its default of 700,
+    # the collector of cycles took a quarter of an import's Python time.
     gc.set_threshold(100_000)
     # A title must not end a command on a terminal that cannot show it.
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -106,11 +106,12 @@ class Collector:
     def _observe(
         self, given: list[Beacon], head: Head, received_at: float
     ) -> tuple[list[tally.Outcome], list[Observation]]:
-        if head.device == clients.CRAWLER:
+        device = clients.classify(head.user_agent)
+        if device == clients.CRAWLER:
             return [self.tally.outcome(tally.CRAWLER, beacon.url) for beacon in given], []
         outcomes, observations = [], []
         for beacon in given:
-            outcome, found = self._intake.observe(beacon, head.origin, head.device, received_at)
+            outcome, found = self._intake.observe(beacon, head.origin, device, received_at)
             outcomes.append(outcome)
             if found:
                 observations.append(found)

@@ -3,7 +3,6 @@
 import msgspec
 from starlette.types import Scope
 
-from . import clients
 from .proxies import Proxies
 
 
@@ -11,11 +10,11 @@ class Head(msgspec.Struct, gc=False):
     size: int | None  # of the body, unless it comes in chunks
     origin: str
     address: str | None
-    device: str
+    user_agent: bytes
 
 
 def take(scope: Scope, proxies: Proxies) -> Head:
-    """Empties the scope's headers: a thousand waiting requests then fit the processor's cache."""
+    """Empties the scope's headers, so that a waiting request holds less."""
     size, origin, user_agent, hops = 0, b"", b"", []
     for name, value in scope["headers"]:
         if name == b"content-length":
@@ -30,4 +29,4 @@ def take(scope: Scope, proxies: Proxies) -> Head:
             size = None
     scope["headers"].clear()
     address = proxies.client(scope["client"][0], b",".join(hops))
-    return Head(size, origin.decode("latin-1"), address, clients.classify(user_agent))
+    return Head(size, origin.decode("latin-1"), address, user_agent)

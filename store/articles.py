@@ -193,9 +193,11 @@ def _by(
     connection: Connection, site_id: int, column: str, names: list[str]
 ) -> dict[str | None, Row]:
     """Each article's id, url and cms_id, and a `revision` that changes whenever its row does."""
+    if not names:
+        return {}
     query = sql.statement("find_articles", column=column, batch=_NAMES.sql)
     given = _NAMES.parameters({"name": names}) | {"site": site_id}
-    return {row[0]: row for row in connection.execute(query, given).all()} if names else {}
+    return {row[0]: row for row in connection.execute(query, given).all()}
 
 
 def _among(column: ColumnElement[Any], values: list[Any]) -> ColumnElement[bool]:

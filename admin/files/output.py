@@ -44,7 +44,7 @@ def annotate(
         raise DwellError(f"{target} must be a .csv or .tsv file.")
     tables, count = reader.read(path), 0
     first = list(itertools.islice(tables, 1))
-    carried = _carried(reader.header, added)
+    carried = _carried(first[0].chunk.header if first else reader.header, added)
     with (
         replacing(target) as draft,
         io.TextIOWrapper(opened(draft, sources.is_gzipped(target)), "utf-8", newline="") as file,

@@ -7,7 +7,7 @@ class Lookup:
     def __init__(self, keys: np.ndarray) -> None:
         self._keys, self._order = keys, np.argsort(keys)
         self._sorted = keys[self._order]
-        # Most keys have a slot to themselves, which is ten times as quick as a search.
+        # Most keys have a slot to themselves, which spares them the search.
         self._slots = np.zeros(4 * len(keys) + 1, np.int32)
         self._slots[keys % len(self._slots)] = np.arange(len(keys))
 

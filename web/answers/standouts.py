@@ -49,6 +49,8 @@ def of(ask: Asking, question: Question, limit: int = DEFAULT_LIMIT) -> Answer:
         """By the gap that is left at the cautious end of the interval."""
         far = listed & (gaps > LEAST_GAP * np.minimum(shares.usual, 1 - shares.usual))
         rows = [row for row in np.argsort(-gaps) if far[row]][:limit]
+        if not rows:
+            return []
         ids = [judged[row].key for row in rows]
         headings = ask.headings(ids)
         in_full = {t.key: t for t in ask.grouped(replace(everything, articles=ids), BY_ARTICLE)}
