@@ -7,7 +7,7 @@ BIN := .venv/bin
 demo: .venv/installed
 	@$(BIN)/dwellctl demo
 
-test: .venv/installed-dev .venv/browser
+test: .venv/installed-dev .venv/test-programs
 	$(BIN)/pytest --timeout=300 --numprocesses=2 --dist=loadfile $(ARGS)
 
 lint: .venv/installed-dev
@@ -15,14 +15,12 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 
-bench: .venv/installed-dev .venv/browser .venv/quix
+bench: .venv/installed-dev .venv/test-programs .venv/quix
 	$(BIN)/python -m bench $(ARGS)
 
 # Needs Node.js. The last line lets a test notice when the source has moved on.
 snippet:
-	npx --yes terser@5 collector/dwell.js --compress passes=2 --mangle \
-		--mangle-props regex='/^(\w+At|countedTo|engagedUntil|nextBeat|totals|opening|began|heading|about|first|start|query|path)$$/',builtins \
-		-o collector/dwell.min.js
+	npx --yes terser@5 collector/dwell.js --compress passes=2 --mangle -o collector/dwell.min.js
 	$(PYTHON) -c "import hashlib; digest = hashlib.sha256(open('collector/dwell.js', 'rb').read()); \
 		print('\n//' + digest.hexdigest()[:8])" >> collector/dwell.min.js
 
@@ -45,6 +43,6 @@ clean:
 .venv/quix: | .venv/created
 	$(BIN)/python -m pip install --quiet --target $@ 'quixstreams[postgresql]==3.28.*'
 
-.venv/browser: | .venv/installed-dev
-	sh scripts/install-browser.sh $(BIN)
+.venv/test-programs: | .venv/installed-dev
+	sh scripts/install-test-programs.sh $(BIN)
 	touch $@

@@ -10,14 +10,13 @@ from tests.support import browsers, pages
 
 ROUNDS = 5
 SECONDS = 10
-_TAG = "<script defer src=/dwell.js></script>"
 
 
 def run() -> None:
     """Medians of rounds taken in turn, since the difference is small beside the noise."""
     print("| Page | Scroll events | Layouts | Script, ms a second |\n|---|---|---|---|")
     with browsers.chromium() as browser:
-        rounds = [(_scroll(browser, ""), _scroll(browser, _TAG)) for _ in range(ROUNDS)]
+        rounds = [(_scroll(browser, ""), _scroll(browser, pages.TAG)) for _ in range(ROUNDS)]
     for name, results in zip(
         ("Without the snippet", "With it"), zip(*rounds, strict=True), strict=True
     ):

@@ -63,7 +63,7 @@ _decoder = msgspec.json.Decoder(Beacon | list[Beacon])
 
 def decode(body: bytes) -> list[Beacon]:
     try:
-        decoded = _decoder.decode(body)
+        decoded = _decoder.decode(texts.whole_characters(body))
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise RefusedError(400, f"Not a beacon: {error if body else 'the body is empty'}") from None
     if isinstance(decoded, Beacon):

@@ -7,13 +7,26 @@ from crawleruseragents import CRAWLER_USER_AGENTS_DATA
 
 CRAWLER = "crawler"
 
+# What automation says of itself. An app that people read in says none of this. Cubot makes phones.
+_AUTOMATION = re.compile(
+    r"(?<!cu)bot(\b|[_\d])|crawl|spider|scrap(er|ing)|headless|synthetic|preview|https?://"
+    r"|compatible; (?!MSIE)|lighthouse|page ?speed|PTST/|gtmetrix|pingdom|dareboost|hotjar|adbeat"
+    r"|-optimizer|phantomjs|playwright|puppeteer|selenium|\bGoogle-|-Google\b|GoogleOther",
+    re.IGNORECASE,
+)
 # Apps and scripts post beacons through plain HTTP libraries, which the list also holds.
-_CRAWLERS = re.compile(
+_LISTED = re.compile(
     "|".join(
         entry["pattern"]
         for entry in CRAWLER_USER_AGENTS_DATA
         if "http-library" not in entry["tags"]
     )
+)
+# The list has the names of apps that fetch link previews, and of phones that crawlers pose as.
+# So it has no say on phones, tablets, or the desktop browsers and apps that share a listed name.
+_PEOPLES_BROWSERS = re.compile(
+    r"^Mozilla/5\.0 \([^)]*(Android|iPhone|iPad|iPod|Mobile|Phone)|^Dalvik/|CFNetwork/"
+    r"|^Mozilla/5\.0 .*(Electron/|Valve.Steam|Fluid/|Sogou|coc_?coc|MetaIAB|WhatsApp|Viber)"
 )
 _DEVICES = (
     ("other", re.compile(r"Smart-?TV|HbbTV|CrKey|Xbox|PlayStation|Nintendo", re.I)),
@@ -31,6 +44,11 @@ def classify(user_agent: bytes) -> str:
 @functools.lru_cache(maxsize=10_000)
 def _classify(user_agent: bytes) -> str:
     text = user_agent.decode("latin-1")
-    if _CRAWLERS.search(text):
+    if _is_crawler(text):
         return CRAWLER
     return next((device for device, pattern in _DEVICES if pattern.search(text)), "other")
+
+
+def _is_crawler(user_agent: str) -> bool:
+    judge = _AUTOMATION if _PEOPLES_BROWSERS.search(user_agent) else _LISTED
+    return bool(judge.search(user_agent))

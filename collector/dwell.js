@@ -16,7 +16,7 @@
   const page = document;
   const script = page.currentScript;
   const options = script.dataset;
-  const endpoint = options.endpoint || new URL("/v1/beacon", script.src);
+  const endpoint = options.endpoint || new URL("v1/beacon", script.src);
   const stub = window.dwell || {};
   if (stub.loaded) return;
 
@@ -264,6 +264,15 @@
     send();
   };
 
+  // Firefox stops a closing tab's script at any point, so the beacon goes before any measuring.
+  const sayGoodbye = () => {
+    send();
+    const findings = () => JSON.stringify([view.totals, view.about]);
+    const sent = findings();
+    survey();
+    if (findings() != sent) send();
+  };
+
   // Follows the address and visibility, and counts time up to now.
   const follow = () => {
     const visible = !departed && page.visibilityState == "visible";
@@ -283,7 +292,8 @@
       } else if (visible != view.totals.visible) {
         view.totals.visible = visible;
         view.activeAt = now();
-        beat();
+        if (visible) beat();
+        else sayGoodbye();
       }
     }
     if (visible && !view) begin();

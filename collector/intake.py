@@ -7,7 +7,7 @@ import msgspec
 
 from ..store import sites
 from ..store.errors import DwellError
-from . import sources, tally, texts, urls
+from . import private, sources, tally, texts, urls
 from .beacons import Beacon, RefusedError
 from .records import Observation
 from .registry import Registry
@@ -98,7 +98,9 @@ def _resolve(beacon: Beacon, origin: str, known_sites: dict[str, sites.Site]) ->
     try:
         link = urls.parse(beacon.url)
     except DwellError as error:
-        raise RefusedError(400, str(error)) from None
+        # The reason is kept for the status page, so it must not quote the URL.
+        reason = str(error).replace(repr(beacon.url.strip()[:100]), "The beacon's url")
+        raise RefusedError(400, reason) from None
     site = known_sites.get(link.host)
     if site is None:
         raise ForeignError(sites.unknown_host(link.host))
@@ -112,8 +114,17 @@ def _resolve(beacon: Beacon, origin: str, known_sites: dict[str, sites.Site]) ->
         link,
         article,
         tally.Outcome(site.id, outcome),
-        title=texts.tidy(beacon.title, texts.TITLE),
-        author=texts.tidy(beacon.author, texts.BYLINE),
-        section=texts.tidy(beacon.section, texts.BYLINE),
+        title=_description(beacon.title, texts.TITLE, link),
+        author=_description(beacon.author, texts.BYLINE, link),
+        section=_description(beacon.section, texts.BYLINE, link),
         published_at=texts.moment(beacon.published_at, site.timezone),
     )
+
+
+def _description(text: str | None, limit: int, link: urls.Link) -> str | None:
+    # Past the limit too, which could cut an address in two.
+    given = texts.tidy(text, 2 * limit) or ""
+    # Such a text is about one reader's visit, and not about the page that others see.
+    if private.MARK in link.article or (link.personal and private.has_address(given)):
+        return None
+    return texts.tidy(private.without_addresses(given), limit)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sqlalchemy import Engine
 
 from ..store import database, tallies
-from . import metrics, texts, urls
+from . import metrics, private, texts, urls
 from .beacons import RefusedError
 from .registry import Registry
 
@@ -52,7 +52,8 @@ class Tally:
                 metrics.DROPPED.labels(outcome.name).inc()
 
     def refuse(self, page_urls: Iterable[str], refusal: RefusedError) -> None:
-        reason = texts.tidy(str(refusal).encode(errors="replace").decode(), texts.BYLINE)
+        said = private.without_addresses(str(refusal).encode(errors="replace").decode())
+        reason = texts.tidy(said, texts.BYLINE)
         for url in page_urls:
             outcome = self.outcome(REFUSALS[refusal.status], url)
             self._counts[outcome] += 1

@@ -2,9 +2,12 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
+
+from . import private
 
 TITLE = 500
 BYLINE = 300
@@ -15,6 +18,16 @@ TAGS = 50
 BODY = 1_000_000
 
 Trait = str | int | float | bool | None
+
+# An escaped backslash and a whole pair are matched too, so that neither is read from its middle.
+_ESCAPE = re.compile(
+    rb"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE
+)
+
+
+def whole_characters(json: bytes | bytearray) -> bytes:
+    """JSON with U+FFFD for each lone surrogate, which JavaScript writes for half an emoji."""
+    return _ESCAPE.sub(lambda found: found[1] or rb"\ufffd", json)
 
 
 def tidy(text: str | None, limit: int) -> str | None:
@@ -36,15 +49,19 @@ def body(text: str | None) -> str | None:
 
 
 def traits(given: Mapping[str, object] | None) -> dict[str, str] | None:
-    """The first few that are text, numbers or truth values."""
+    """The first few that are text, numbers or truth values, without any e-mail address."""
     if not given:
         return None
     pairs = (
-        (tidy(name, LABEL), tidy(str(value).lower() if type(value) is bool else str(value), LABEL))
+        (_trait(name), _trait(str(value).lower() if type(value) is bool else str(value)))
         for name, value in given.items()
         if isinstance(value, str | int | float)
     )
     return dict(itertools.islice(((n, v) for n, v in pairs if n and v), TRAITS)) or None
+
+
+def _trait(text: str) -> str | None:
+    return tidy(private.without_addresses(text[:BYLINE]), LABEL)
 
 
 def moment(text: str | None, zone: ZoneInfo) -> datetime | None:

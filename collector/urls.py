@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, quote, unquote_to_bytes, urlencode, urlsplit
 
 from ..store.errors import DwellError
 from ..store.sites import Site
+from . import private
 
 MAX_GIVEN = 16_000
 MAX_KEPT = 2_600  # what fits in a Postgres index
@@ -23,13 +24,6 @@ _TRACKING = re.compile(
     r"|cmp|cmpid|icid|ncid|ocid|smid|smtyp|xtor|guccounter|guce_referrer(_sig)?|amp|amp_.*|usqp"
     r"|ref|ref_src|ref_url|referr?er|source"
 )
-_SECRET_NAME = re.compile(
-    r".*(token|secret|passw(or)?d|e-?mail|session_?id|sessid|signature|nonce|credential|api_?key)"
-    r"|pwd|pass|auth|authorization|jwt|otp|sig|phone|mail|ip|unlocked_article_code"
-)
-# These name articles on some sites and carry secrets on others. Secrets are long.
-_SECRET_IF_LONG = re.compile(r"code|key|sid|state|session|hash|ticket|gift")
-_SECRET_VALUE = re.compile(r"[^@\s/]@[\w-]+\.[\w.-]*[a-z]|^eyJ[\w-]+\.|^\d+\.\d+\.\d+\.\d+$", re.I)
 _PREVIEW_NAME = re.compile(r"(.*[-_])?preview([-_].*)?|customize_changeset_uuid")
 _PREVIEW_PATH = re.compile(r"/wp-admin/|/node/preview/|/p/[0-9a-f]{8}(-[0-9a-f]+){4}$")
 _HOST = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,252}|\[[0-9a-f:.]+\]")
@@ -41,6 +35,7 @@ class Link(NamedTuple):
     campaign: str | None
     click_ids: frozenset[str]
     preview: bool
+    personal: bool  # its path held something private, or its query an address
 
 
 def host_of(address: str) -> str:
@@ -150,10 +145,11 @@ def _parse(url: str) -> Link:
     host = host_of(url)
     parts = urlsplit(url)
     path = re.sub(r"(?i);jsessionid=[^/]*", "", parts.path).rstrip("/")
-    path = "/".join(_encoded(segment) for segment in path.split("/")) or "/"
+    segments, in_account = private.path([_encoded(segment) for segment in path.split("/")])
+    path = "/".join(segments) or "/"
     # surrogateescape keeps bytes that are not UTF-8 distinct.
     given = parse_qsl(parts.query, keep_blank_values=True, errors="surrogateescape")
-    safe = [(name, value) for name, value in given if not _is_secret(name.lower(), value)]
+    safe = [pair for pair in given if not private.is_parameter(*pair, in_account=in_account)]
     kept = sorted(pair for pair in safe if not _TRACKING.fullmatch(pair[0].lower()))
     query = urlencode(kept, quote_via=quote, safe="/:,", errors="surrogateescape")
     article = f"https://{host}{path}{'?' if query else ''}{query}"
@@ -167,6 +163,7 @@ def _parse(url: str) -> Link:
         article=article,
         campaign=next((values[name] for name in _CAMPAIGNS if values.get(name)), None),
         click_ids=frozenset(name for name in values if name.endswith(("clid", "clkid"))),
+        personal=private.MARK in segments or private.has_address(parts.query),
         preview=bool(_PREVIEW_PATH.match(path))
         or any(_PREVIEW_NAME.fullmatch(n.lower()) and v not in ("false", "0") for n, v in given),
     )
@@ -177,12 +174,3 @@ _parse_cached = functools.lru_cache(maxsize=20_000)(_parse)
 
 def _encoded(segment: str) -> str:
     return quote(unquote_to_bytes(segment.encode(errors="surrogateescape")), safe="!$&'()*+,;=:@")
-
-
-def _is_secret(name: str, value: str) -> bool:
-    return bool(
-        _SECRET_NAME.fullmatch(name)
-        or (len(value) >= 20 and _SECRET_IF_LONG.fullmatch(name))
-        or _SECRET_VALUE.search(value)
-        or _SECRET_VALUE.search(name)
-    )

@@ -21,6 +21,8 @@ add_action('wp_enqueue_scripts', function () {
         window.dwell ||= (...call) => (dwell.q ||= []).push(call);
         for (const name of ["DOMContentLoaded", "wp_consent_type_defined", "wp_listen_for_consent_change"]) {
             document.addEventListener(name, () => {
+                // A banner that picks its rules by region asks plugins to wait until it has spoken.
+                if (name == "DOMContentLoaded" && window.waitfor_consent_hook) return;
                 const asked = window.wp_consent_type || window.consent_api?.consent_type;
                 if (asked && window.wp_has_consent) dwell("consent", wp_has_consent("statistics"));
             });

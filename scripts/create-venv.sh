@@ -6,9 +6,15 @@ venv=$1
 python=${PYTHON:-python3}
 torch=2.13.0
 
-if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-    echo "dwell needs Python 3.11 or later, and $python is $("$python" -V 2>&1 || true)." >&2
+if ! "$python" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null; then
+    echo "dwell needs Python 3.11 to 3.13, and $python is $("$python" -V 2>&1 || true)." >&2
     echo "Install one from python.org or your package manager, then run: make demo PYTHON=python3.13" >&2
+    exit 1
+fi
+# Python is asked, since it may be an Intel build on a newer Mac.
+if [ "$("$python" -c 'import platform; print(platform.system(), platform.machine())')" = "Darwin x86_64" ]; then
+    echo "dwell cannot run on an Intel Mac, or with an Intel build of Python: torch has no build for it." >&2
+    echo "Use Linux, a container, or an arm64 Python on Apple silicon." >&2
     exit 1
 fi
 if ! "$python" -m venv "$venv"; then

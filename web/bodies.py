@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from fastapi import HTTPException, Request
 
+from ..collector import texts
 from . import access
 
 
@@ -19,8 +20,9 @@ async def read(request: Request, max_bytes: int) -> bytearray:
 
 
 async def decode(request: Request, kind: Any, max_bytes: int) -> Any:
+    body = texts.whole_characters(await read(request, max_bytes))
     try:
-        return msgspec.json.decode(await read(request, max_bytes), type=kind)
+        return msgspec.json.decode(body, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise HTTPException(400, f"The body is not as expected: {error}") from None
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import msgspec
 
+from ...collector import texts
 from ...store.errors import DwellError
 
 CHUNK_ROWS = 10_000
@@ -133,7 +134,7 @@ def _json_lines(text: Iterator[str]) -> Iterator[Chunk]:
         rows, broken = {}, {}
         for number, line in lines:
             try:
-                rows[number] = decoder.decode(line)
+                rows[number] = decoder.decode(texts.whole_characters(line.encode()))
             except (msgspec.DecodeError, RecursionError) as error:
                 broken[number] = f"it is not one JSON object ({error})"
         header = list(dict.fromkeys(itertools.chain.from_iterable(rows.values())))

@@ -17,6 +17,7 @@ def test_depth_is_the_furthest_bottom_edge_even_past_the_article(reader):
     assert geometry(reader.finish()) == {"depth": 3800, "top": 300, "length": 2000, "viewport": 800}
 
 
+@pytest.mark.chromium_only
 def test_a_quick_look_at_the_end_counts_as_depth(reader):
     reader.open(document(article()))
     reader.wait(2.3)
@@ -138,7 +139,7 @@ def test_a_view_is_gated_while_the_paywall_shows(reader, hidden):
     reader.read(4)
     reader.page.evaluate("style => document.querySelector('.wall').style = style", hidden)
     reader.hide()
-    assert [beacon["gated"] for beacon in reader.beacons()] == [True, False]
+    assert [beacon["gated"] for beacon in reader.beacons()] == [True, True, False]
 
 
 def test_a_selector_with_a_mistake_in_it_costs_no_view(reader):

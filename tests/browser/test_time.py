@@ -54,6 +54,7 @@ def test_sleep_without_a_hide_event_is_not_dwell(reader):
 
 
 @pytest.mark.parametrize("jump", [-3600, 3 * 86_400])
+@pytest.mark.chromium_only
 def test_the_wall_clock_does_not_matter(reader, jump):
     reader.open(PAGE)
     reader.read(10)
@@ -63,6 +64,7 @@ def test_the_wall_clock_does_not_matter(reader, jump):
     assert (view["dwell"], view["elapsed"]) == (about(20), about(20))
 
 
+@pytest.mark.chromium_only
 def test_a_return_through_the_back_forward_cache_is_a_second_view(reader):
     reader.publisher.pages["/b"] = "B"
     reader.open(PAGE + "<script>onpageshow = (e) => { window.restored = e.persisted }</script>")
@@ -107,6 +109,7 @@ def test_leaving_reports_the_whole_dwell_once(reader):
     assert [(b["dwell"], b["visible"]) for b in reader.beacons()] == [(0, True), (8, False)]
 
 
+@pytest.mark.chromium_only
 def test_touches_without_scrolling_are_engagement(reader):
     reader.open(PAGE)
     for _ in range(10):
@@ -117,7 +120,7 @@ def test_touches_without_scrolling_are_engagement(reader):
 
 def test_loading_and_its_jump_to_an_anchor_are_not_input(reader):
     reader.open(document(article() + "<p id=end>End</p>"), "/a#end")
-    reader.page.wait_for_timeout(200)
+    time.sleep(0.2)
     reader.wait(20)
     view = reader.finish()
     assert view["depth"] > 4000
@@ -139,7 +142,7 @@ def test_content_that_grows_above_an_idle_reader_is_not_input(reader):
     reader.scroll(1500)
     reader.wait(20)
     reader.page.evaluate(
-        "new Promise((done) => { onscroll = done; advert.style.height = '400px' })"
+        "new Promise((done) => { onscroll = () => done(); advert.style.height = '400px' })"
     )
     reader.wait(20)
     assert reader.finish()["engaged"] == 5

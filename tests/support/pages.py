@@ -10,13 +10,16 @@ from pathlib import Path
 from dwell.collector import snippet
 
 SNIPPET = Path(snippet.__file__).with_name("dwell.min.js")
+TAG = "<script defer src=/dwell.js></script>"
 SENTENCE = "The tide comes in twice a day, and the harbour fills with small boats. "
 
 # Automated tabs are always visible, so the test stands in for the window manager.
-_VISIBILITY = """
+VISIBILITY = """
 window.shown ??= true;
-const get = () => (shown ? "visible" : "hidden");
-Object.defineProperty(document, "visibilityState", { get, configurable: true });
+Object.defineProperty(document, "visibilityState", {
+    get: () => (shown ? "visible" : "hidden"),
+    configurable: true,
+});
 """
 
 
@@ -51,7 +54,7 @@ class Publisher(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         path = self.path.partition("?")[0]
-        page = SNIPPET.read_text() if path == "/dwell.js" else self.server.pages.get(path)
+        page = SNIPPET.read_text() if path.endswith("/dwell.js") else self.server.pages.get(path)
         self.send_response(404 if page is None else 200)
         kind = "javascript" if path.endswith(".js") else "html"
         for header in {
@@ -90,9 +93,9 @@ class Reader:
     def close(self):
         self.context.close()
 
-    def open(self, html, path="/a", tag="<script defer src=/dwell.js></script>", shown=True):
+    def open(self, html, path="/a", tag=TAG, shown=True):
         self.publisher.pages[path.partition("?")[0].partition("#")[0]] = html + tag
-        self.page.add_init_script(f"window.shown = {json.dumps(shown)};" + _VISIBILITY)
+        self.page.add_init_script(f"window.shown = {json.dumps(shown)};" + VISIBILITY)
         self.page.goto(self.publisher.origin + path)
 
     def wait(self, seconds):
@@ -105,11 +108,17 @@ class Reader:
                 self.scroll(scroll)
             else:
                 self._pointer += 1
-                self.page.mouse.move(300 + self._pointer % 2, 300)
+                self._move_pointer(300 + self._pointer % 2, 300)
             self.wait(min(2, seconds - start))
 
     def scroll(self, pixels):
-        self.page.mouse.move(300, 300)
+        self._move_pointer(300, 300)
+        self._turn_wheel(pixels)
+
+    def _move_pointer(self, x, y):
+        self.page.mouse.move(x, y)
+
+    def _turn_wheel(self, pixels):
         self.page.evaluate(
             "() => { window.scrolled = new Promise((done) =>"
             " addEventListener('scrollend', () => done(), {capture: true, once: true})) }"

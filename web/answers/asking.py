@@ -84,8 +84,11 @@ class Asking(rollups.Rollups):
         return self.during(selection, period, grouping)
 
     def article_id(self, url: str) -> int:
-        name = urls.either_name(url, self.site)
-        (found,) = self._once(articles.find, self.connection, self.site.id, [name])
+        normal, as_given = urls.either_name(url, self.site)
+        # A listed URL finds its article, even one stored under other rules for URLs.
+        names = [(as_given, None), (normal, as_given)]
+        exact, other = self._once(articles.find, self.connection, self.site.id, names)
+        found = exact or other
         if not found:
             raise NotFoundError(
                 f"{self.site.name} has no article {url[:200]}. "
