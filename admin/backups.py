@@ -9,11 +9,11 @@ from pathlib import Path
 from sqlalchemy import Engine, text
 
 from ..migrations import schema
-from ..store import embedded, tables
+from ..store import database, embedded, tables
 from ..store.errors import DwellError
 from .files import output
 
-# What libpq needs to connect, by name.
+# Settings for libpq, by name, in the place of those that the engine connects with.
 Address = Mapping[str, object]
 
 
@@ -38,8 +38,8 @@ def restore(engine: Engine, address: Address, source: Path) -> None:
     if " installation " not in _run(engine, None, "pg_restore", "--list", source):
         raise DwellError(f"{source} is not a backup of dwell. Make one with: dwellctl db backup")
     with engine.begin() as connection:
+        schema.refuse_unknown(connection)
         if schema.revision(connection):
-            schema.refuse_unknown(connection)
             connection.execute(text("LOCK sites"))
             if connection.scalar(text("SELECT count(*) FROM sites")):
                 raise DwellError(
@@ -59,14 +59,18 @@ def restore(engine: Engine, address: Address, source: Path) -> None:
 def _run(engine: Engine, address: Address | None, program: str, *arguments: object) -> str:
     with engine.connect() as connection:
         major = int((connection.dialect.server_version_info or (0,))[0])
+        # As libpq settled them, from the URL, a service file and the environment.
+        info = database.driver(connection).info
+        settings = {**info.get_parameters(), "password": info.password, **(address or {})}
+    settings.pop("service", None)
     # In a private file, since a command's arguments would show the password to every user.
     with tempfile.NamedTemporaryFile("w") as service:
-        service.writelines(["[dwell]\n", *(f"{k}={v}\n" for k, v in (address or {}).items())])
+        service.writelines(["[dwell]\n", *(f"{k}={v}\n" for k, v in settings.items() if v)])
         service.flush()
         done = subprocess.run(
             [
                 embedded.programs(max(major, embedded.MAJOR_VERSION)) / program,
-                *(["--no-password", "--dbname=service=dwell"] if address else []),
+                *(["--no-password", "--dbname=service=dwell"] if address is not None else []),
                 *map(str, arguments),
             ],
             env=os.environ | {"PGSERVICEFILE": service.name},

@@ -1,7 +1,7 @@
 """`dwellctl doctor`: each check says what it found and, if that is not well, what to do."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -12,6 +12,7 @@ from ..migrations import schema
 from ..models.errors import ModelError
 from ..store import allowances, database, dwell_models, mixtures, recounts, set_aside, sites, views
 from ..store.errors import DwellError
+from ..stream.ingest import Ingest
 from ..training import versions
 
 _LOW_DISK, _FULL_DISK = 5e9, 5e8
@@ -37,11 +38,31 @@ def of_database(engine: Engine, home: Path | None) -> Iterator[Finding]:
             for site in every:
                 yield _dwell_model(connection, site)
                 yield from _allowances(connection, site)
+                if not sites.has_its_days(connection, site):
+                    found = (
+                        f"{site.name}: a change is under way or was cut short. Queries are slow."
+                    )
+                    yield Finding("time zone", "warning", found, f"dwellctl site add {site.name}")
             if not every:
                 yield Finding("sites", "warning", "There is none.", "dwellctl site add HOST")
 
 
+def has_schema(findings: Iterable[Finding]) -> bool:
+    return any(finding[:2] == ("schema", "ok") for finding in findings)
+
+
+def of_writing(engine: Engine) -> Finding:
+    try:
+        Ingest(engine).write([])
+    except database.FAILURES as error:
+        remedy = "Check Postgres's free disk and permissions, and that it is the primary."
+        return Finding("writing", "failed", database.reason(error), remedy)
+    return Finding("writing", "ok", "A view was written, and taken back.")
+
+
 def unreachable(error: Exception) -> Finding:
+    if isinstance(error, DwellError):
+        return _refusal("database", error)
     remedy = "Check DWELL_DATABASE_URL, or postgres.log in dwell's home."
     return Finding("database", "failed", database.reason(error), remedy)
 
@@ -49,12 +70,9 @@ def unreachable(error: Exception) -> Finding:
 def of_rollups(engine: Engine, *, mend: bool) -> Iterator[Finding]:
     """A day at a time, while ingest goes on."""
     with engine.connect() as connection:
-        days = {site: list(recounts.days(connection, site.id)) for site in sites.every(connection)}
-    for site, own in days.items():
-        wrong = 0
-        for day in own:
-            with engine.begin() as connection:
-                wrong += (recounts.mend if mend else recounts.verify)(connection, site.id, day)
+        every = sites.every(connection)
+    for site in every:
+        wrong = sum((recounts.mend if mend else recounts.verify)(engine, site.id))
         if wrong and not mend:
             found = f"{site.name}: {wrong:,} differ from the views."
             yield Finding("rollups", "failed", found, "dwellctl doctor --rebuild-rollups")
@@ -81,12 +99,16 @@ def _server(connection: Connection) -> Finding:
     return Finding("database", "ok", f"Postgres {connection.scalar(text('SHOW server_version'))}.")
 
 
+def _refusal(check: str, error: DwellError) -> Finding:
+    found, stop, remedy = str(error).partition(". ")
+    return Finding(check, "failed", found + stop.strip(), remedy or None)
+
+
 def _schema(connection: Connection) -> Finding:
     try:
         schema.refuse_unknown(connection)
     except DwellError as error:
-        found, _, remedy = str(error).partition(". ")
-        return Finding("schema", "failed", found + ".", remedy)
+        return _refusal("schema", error)
     revision, latest = schema.revision(connection), schema.revisions()[-1]
     if revision != latest:
         found = f"Revision {revision}, and this dwell has {latest}." if revision else "None yet."

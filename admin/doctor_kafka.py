@@ -1,43 +1,67 @@
 """`dwellctl doctor`'s checks of Kafka."""
 
-import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from kafka import KafkaAdminClient
-from kafka.admin import ConfigResource, ConfigResourceType
-from kafka.errors import KafkaError
+from sqlalchemy import Engine
 
-from ..collector import lag, records
+from ..collector import records, topic_log
 from ..collector.broker import Broker
-from ..store.errors import DwellError
+from ..collector.kafka_errors import KafkaUnusableError, NoTopicError
+from ..stream import probe
+from ..web import formats
+from ..web.answers import operations
 from .doctor import Finding
 
+# Longer than a dead worker's partitions take to find a new one, by default.
+PROBE_SECONDS = 15
+_DAY_MS = 86_400_000
+_START_A_WORKER = "Start a worker, or another, with `dwellctl worker`, and see the workers' logs."
 
-def check(broker: Broker) -> Iterator[Finding]:
+
+def check(broker: Broker, engine: Engine | None) -> Iterator[Finding]:
+    """Without a database, only Kafka's own side is checked."""
     try:
-        with (
-            broker.explained(),
-            contextlib.closing(KafkaAdminClient(**broker.client_options())) as admin,
-        ):
-            exists = broker.topic in admin.list_topics()
-            yield Finding("broker", "ok", f"{','.join(broker.servers)} answers.")
-            if not exists:
-                remedy = "dwellctl serve, collect or worker creates it."
-                yield Finding("topic", "warning", f"{broker.topic} does not exist.", remedy)
+        broker.reachable_options()
+        yield Finding("broker", "ok", f"{','.join(broker.servers)} answers.")
+        with broker.admin("Create") as admin:
+            if not (topic := broker.describe_topic(admin)):
+                admin.create_topics({broker.topic: {}}, validate_only=True)
+                missing = NoTopicError(broker)
+                yield Finding("topic", "warning", missing.cause, missing.remedy)
                 return
-            (topic,) = admin.describe_topics([broker.topic])
-            yield judge_topic(topic["partitions"], _settings(admin, broker.topic))
-        behind = lag.measure(broker)
-    except DwellError as error:
-        found, _, remedy = str(error).rpartition(". ")
-        yield Finding("broker", "failed", found + ".", remedy)
-        return
-    found = f"{behind.records:,} records are waiting, the oldest for {behind.seconds:,.0f} s."
-    if behind.seconds > lag.STALLED_SECONDS:
-        yield Finding("lag", "failed", found, "Start a worker, or another, with: dwellctl worker")
+        yield judge_topic(topic["partitions"], broker.topic_settings())
+        with topic_log.opened(broker) as held:
+            held.committed(0)  # which takes the permission on the group
+        if engine:
+            yield from _of_backlog(broker, engine)
+            yield _of_probe(broker, engine)
+    except KafkaUnusableError as error:
+        yield Finding("broker", "failed", error.cause, error.remedy)
+
+
+def _of_backlog(broker: Broker, engine: Engine) -> Iterator[Finding]:
+    stream = operations.stream(broker, engine)
+    if stream["error"]:
+        return  # the probe meets it too, and has the remedy
+    waiting = formats.counted(stream["lag_records"], "record")
+    found = f"{waiting} waiting, the oldest for {stream['lag_seconds']:,.0f} s."
+    if stream["problems"]:
+        remedy = _START_A_WORKER if stream["stalled"] else "Raise the topic's retention."
+        yield Finding("lag", "failed", " ".join([found, *stream["problems"]]), remedy)
     else:
         yield Finding("lag", "ok", found)
+    if stream["cuts"]:
+        remedy = "Use 3 replicas and min.insync.replicas=2, or flush.messages=1 on one broker."
+        yield Finding("log", "warning", formats.cuts(stream["cuts"]), remedy)
+
+
+def _of_probe(broker: Broker, engine: Engine) -> Finding:
+    if waiting := probe.through_kafka(broker, engine, PROBE_SECONDS):
+        partitions = formats.counted(len(waiting), "partition")
+        found = f"Kafka took it, but in {partitions} no worker stored it within {PROBE_SECONDS} s."
+        return Finding("probe", "failed", found, _START_A_WORKER)
+    return Finding("probe", "ok", "It went through every partition and a worker to Postgres.")
 
 
 def judge_topic(partitions: list[dict[str, Any]], settings: dict[str, str]) -> Finding:
@@ -61,19 +85,15 @@ def judge_topic(partitions: list[dict[str, Any]], settings: dict[str, str]) -> F
         "If that one broker fails, beacons that no worker has read can be lost. "
         "Use 3 replicas and min.insync.replicas=2.": replicas < 2
         or (bool(settings) and needed < 2),
+        "Records that wait through a day's outage would be deleted. Raise retention.ms.": (
+            0 <= int(settings.get("retention.ms", -1)) < _DAY_MS
+        ),
+        "A backlog over retention.bytes would be deleted. Set retention.bytes=-1.": (
+            int(settings.get("retention.bytes", -1)) >= 0
+        ),
     }
     for remedy in filter(faults.get, faults):
         return Finding("topic", "failed", layout, remedy)
-    for remedy in filter(risks.get, risks):
-        return Finding("topic", "warning", layout, remedy)
+    if any(risks.values()):
+        return Finding("topic", "warning", layout, " ".join(filter(risks.get, risks)))
     return Finding("topic", "ok", layout + ("" if settings else " Its settings could not be read."))
-
-
-def _settings(admin: Any, topic: str) -> dict[str, str]:
-    """Reading them takes a permission that dwell does not otherwise need."""
-    with contextlib.suppress(KafkaError):
-        described = admin.describe_configs(
-            [ConfigResource(ConfigResourceType.TOPIC, topic)], config_filter="all"
-        )
-        return {name: entry["value"] or "" for name, entry in described["topic"][topic].items()}
-    return {}

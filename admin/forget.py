@@ -6,6 +6,7 @@ from sqlalchemy import Engine
 
 from ..store import erasure, readers, recounts, sites
 from ..store.selections import midnight
+from ..store.views import STEP
 from ..training import versions
 
 
@@ -28,8 +29,10 @@ def run(engine: Engine, reader_hash: str) -> Forgotten:
     with engine.begin() as connection:
         known = {site.id: site for site in sites.every(connection)}
         views = erasure.views_of(connection, reader_hash)
+    for first in range(0, len(views), STEP):
+        with engine.begin() as connection:
+            erasure.anonymize(connection, [view.id for view in views[first : first + STEP]])
     with engine.begin() as connection:
-        erasure.anonymize(connection, [view.id for view in views])
         records = erasure.scrub_set_aside(connection, reader_hash)
     for site_id, start in {
         (v.site_id, midnight(v.started_at, known[v.site_id].timezone)) for v in views
@@ -40,8 +43,7 @@ def run(engine: Engine, reader_hash: str) -> Forgotten:
     # 3. Each site's models, which outlive pruned views.
     models = 0
     for site in known.values():
-        with engine.begin() as connection:
-            erasure.drop_unused_traits(connection, site.id)
+        erasure.drop_unused_traits(engine, site.id)
         with engine.begin() as connection:
             models += versions.forget(connection, site, reader_hash)
     return Forgotten(len(views), models, records)

@@ -13,8 +13,6 @@ from ..store.sites import Site
 from .files import fields, tables
 from .files.tables import Text, Time
 
-_STEP = 500
-
 
 def run(
     engine: Engine, site: Site, paths: Sequence[Path], options: tables.Options
@@ -22,13 +20,11 @@ def run(
     """Returns the number of articles, and the reader with the rows that it skipped."""
     checker, reader = (tables.Reader(_layout(site), options, site.timezone) for _ in range(2))
     names = [(row["url"], row["cms_id"]) for rows in _read(checker, paths) for row in rows]
-    with engine.begin() as connection:
-        count = len(set(articles.resolve(connection, site.id, names)))
+    count = len(set(articles.resolve_in_steps(engine, site.id, names)))
     for rows in _read(reader, paths):
-        # In small transactions, since beacons for a locked article must wait.
-        for first in range(0, len(rows), _STEP):
+        for first in range(0, len(rows), articles.STEP):
             with engine.begin() as connection:
-                articles.publish(connection, site.id, rows[first : first + _STEP])
+                articles.publish(connection, site.id, rows[first : first + articles.STEP])
     return count, reader
 
 

@@ -81,8 +81,7 @@ def run(
         if dry_run:
             return outcome
         # 2. Find or create the articles.
-        with engine.begin() as connection:
-            ids = articles.resolve(connection, site.id, list(names))
+        ids = articles.resolve_in_steps(engine, site.id, list(names))
         names = dict(zip(names, ids, strict=True))
         # 3. Hand the rows to the batch step.
         batches = (_columns(batch, site, names) for batch in _unspool(spool, files))

@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Engine
 
-from ..collector import lag
 from ..collector.broker import Broker
 from ..store import erasure, recounts
 from ..store.errors import DwellError
 from ..store.selections import midnight
 from ..store.sites import Site
 from ..store.upkeep import Upkeep
+from ..stream import backlog
 from ..web.answers import periods
 
 STEP = 5_000
@@ -26,9 +26,11 @@ def check_age(older_than: str) -> None:
         )
 
 
-def latest_cutoff(now: datetime, broker: Broker | None) -> datetime:
+def latest_cutoff(now: datetime, broker: Broker | None, engine: Engine) -> datetime:
     """Beacons still on the topic would be taken for a replay, and dropped."""
-    return now - timedelta(hours=1, seconds=lag.measure(broker).seconds if broker else 0)
+    return now - timedelta(
+        hours=1, seconds=backlog.measure(broker, engine).seconds if broker else 0
+    )
 
 
 def cutoff(older_than: str, site: Site, now: datetime) -> datetime:
@@ -48,7 +50,7 @@ def plan(engine: Engine, site: Site, before: datetime) -> tuple[datetime, int]:
 def run(engine: Engine, site: Site, horizon: datetime, step: int = STEP) -> Iterator[int]:
     """Yields each committed step's count. It can be stopped at any point and run again."""
     with engine.begin() as connection:
-        erasure.close_before(connection, site.id, horizon)
+        erasure.close_before(connection, site, horizon)
     with engine.connect() as connection:
         days = [day for day in recounts.days(connection, site.id) if day[0] < horizon]
     upkeep = Upkeep(engine)

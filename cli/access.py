@@ -36,18 +36,25 @@ def add_site(
 ) -> None:
     """Add a site, or change one that exists."""
     from ..collector import urls
-    from ..store import sites
+    from ..store import recounts, sites
     from . import wiring
 
     name, *aliases = map(urls.host_of, [host, *(alias or [])])
-    with wiring.open_database() as engine, engine.begin() as connection:
-        site = sites.add(connection, name, aliases, timezone)
-        site = sites.exclude(connection, site, exclude or [], include or [])
-        for given in [host, *(alias or [])] if fetch_text else []:
-            sites.set_fetch_origin(connection, urls.host_of(given), urls.origin_of(given))
-            print(f"Article text will be fetched from {urls.origin_of(given)}")
-        for known in site.hosts if fetch_text is False else []:
-            sites.set_fetch_origin(connection, known, None)
+    with wiring.open_database(create=True) as engine:
+        with engine.begin() as connection:
+            site = sites.add(connection, name, aliases, timezone)
+            site = sites.exclude(connection, site, exclude or [], include or [])
+            fetched = [host, *(alias or [])] if fetch_text else []
+            for given in fetched:
+                sites.set_fetch_origin(connection, urls.host_of(given), urls.origin_of(given))
+            for known in site.hosts if fetch_text is False else []:
+                sites.set_fetch_origin(connection, known, None)
+            has_its_days = sites.has_its_days(connection, site)
+        with terminal.stages() as progress:
+            for done, _ in enumerate(() if has_its_days else recounts.mend(engine, site.id), 1):
+                progress("Recounting days in the new zone", done, None)
+    for given in fetched:
+        print(f"Article text will be fetched from {urls.origin_of(given)}")
     address = settings.public_url() or _LOCAL
     print(f"{site.name} ({site.timezone}) takes beacons for {', '.join(sorted(site.hosts))}.")
     if site.excluded_paths:
@@ -84,7 +91,8 @@ def remove_site(host: str) -> None:
 @token_app.command("create")
 def create_token(
     site: Annotated[
-        str | None, typer.Option(metavar="HOST", help="Limit it to one site. The default is all.")
+        list[str] | None,
+        typer.Option(metavar="HOST", help="Limit it to the sites given. The default is all."),
     ] = None,
     write: Annotated[bool, typer.Option("--write", help="Let it write as well as read.")] = False,
     link: Annotated[
@@ -100,9 +108,9 @@ def create_token(
     if link and write:
         raise DwellError("The dashboard only reads. Give --link or --write.")
     life = tokens.LINK_LIFE if link else None
-    with wiring.open_database() as engine, engine.begin() as connection:
-        limit = None if site is None else sites.find(connection, urls.host_of(site))
-        secret = tokens.create(connection, limit, writes=write, name=name, link_life=life)
+    with wiring.open_database(create=not site) as engine, engine.begin() as connection:
+        only = [sites.find(connection, urls.host_of(host)) for host in site or []]
+        secret = tokens.create(connection, *only, writes=write, name=name, link_life=life)
     print(tokens.link(settings.public_url() or _LOCAL, secret) if link else secret)
 
 
@@ -118,7 +126,7 @@ def list_tokens() -> None:
                 t.id,
                 t.name or "",
                 "unused link" if t.link_until else "browser" if t.signed_in_at else "token",
-                t.site or "all",
+                " ".join(t.sites) or "all",
                 "write" if t.writes else "read",
                 f"{t.created_at:%Y-%m-%d %H:%M}",
             )

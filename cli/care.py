@@ -11,7 +11,10 @@ from ..web.formats import counted
 from . import options, settings, terminal
 
 if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
     from ..admin.doctor import Finding
+    from ..collector.broker import Broker
 
 app = typer.Typer()
 
@@ -26,7 +29,7 @@ def doctor(
     ] = False,
     json: options.Json = False,
 ) -> None:
-    """Check the database, Kafka, disk, models and GPU. It exits with 1 if a check fails."""
+    """Check each part, and send a probe the way of a beacon. It exits with 1 if a check fails."""
     findings = []
     for finding in _examine(verify_rollups or rebuild_rollups, rebuild_rollups):
         findings.append(finding)
@@ -45,21 +48,31 @@ def _examine(recount: bool, mend: bool) -> Iterator["Finding"]:
     from ..store import database
     from . import wiring
 
+    broker = settings.broker()
     try:
         with wiring.open_database(upgrade=recount) as engine:
-            yield from doctor.of_database(
-                engine, None if settings.database_url() else settings.home()
-            )
-            yield from doctor.of_rollups(engine, mend=mend) if recount else ()
+            home = None if settings.database_url() else settings.home()
+            findings = list(doctor.of_database(engine, home))
+            yield from findings
+            if doctor.has_schema(findings):
+                yield doctor.of_writing(engine)
+                yield from doctor.of_rollups(engine, mend=mend) if recount else ()
+            yield from _examine_broker(broker, engine if doctor.has_schema(findings) else None)
     except (DwellError, *database.FAILURES) as error:
         yield doctor.unreachable(error)
-    if broker := settings.broker():
+        yield from _examine_broker(broker, None)
+    yield doctor.of_gpu()
+
+
+def _examine_broker(broker: "Broker | None", engine: "Engine | None") -> Iterator["Finding"]:
+    from ..admin import doctor
+
+    if broker:
         from ..admin import doctor_kafka
 
-        yield from doctor_kafka.check(broker)
+        yield from doctor_kafka.check(broker, engine)
     else:
         yield doctor.Finding("broker", "ok", "None is set, so beacons go straight to Postgres.")
-    yield doctor.of_gpu()
 
 
 @app.command()
@@ -94,7 +107,8 @@ def forget(
 def prune(
     older_than: Annotated[str, typer.Option(metavar="AGE", help="Such as 400d or 26w, or a date.")],
     site: Annotated[
-        str | None, typer.Option(metavar="HOST", help="Only this site. The default is all.")
+        list[str] | None,
+        typer.Option(metavar="HOST", help="Only the sites given. The default is all."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and delete nothing.")] = False,
 ) -> None:
@@ -108,11 +122,11 @@ def prune(
 
     prune.check_age(older_than)
     now = datetime.now(UTC)
-    latest = prune.latest_cutoff(now, settings.broker())
     with wiring.open_database() as engine:
+        latest = prune.latest_cutoff(now, settings.broker(), engine)
         with engine.connect() as connection:
-            every = sites.every(connection)
-            chosen = every if site is None else [sites.find(connection, urls.host_of(site))]
+            named = [sites.find(connection, urls.host_of(host)) for host in site or []]
+            chosen = dict.fromkeys(named or sites.every(connection))
         for each in chosen:
             before = min(prune.cutoff(older_than, each, now), latest)
             (horizon, count), done = prune.plan(engine, each, before), 0

@@ -20,7 +20,7 @@ def upgrade() -> None:
     from ..migrations import schema
     from . import wiring
 
-    with wiring.open_database():
+    with wiring.open_database(create=True):
         print(f"The schema is at revision {schema.revisions()[-1]}.")
 
 
@@ -41,7 +41,7 @@ def restore(file: Annotated[Path, typer.Argument(help="From: dwellctl db backup"
     from ..admin import backups
     from . import wiring
 
-    with wiring.open_database(upgrade=False) as engine, wiring.address() as address:
+    with wiring.open_database(create=True, upgrade=False) as engine, wiring.address() as address:
         backups.restore(engine, address, file)
     print(f"Restored {file}")
 

@@ -33,13 +33,13 @@ def demo(port: options.Port = 0) -> None:
     with (
         server.listen(news_site.HOST, port) as listener,
         _passing_home() as home,
-        wiring.open_database(home) as engine,
+        wiring.open_database(home, create=True) as engine,
         roles.open_collector(engine, None) as collector,
     ):
         site = history.load(engine, home)
         with engine.begin() as connection:
-            token = tokens.create(connection, None)
-            secret = tokens.create(connection, None, link_life=tokens.LINK_LIFE)
+            token = tokens.create(connection)
+            secret = tokens.create(connection, link_life=tokens.LINK_LIFE)
         address = server.address(listener)
         print(
             f"\nThe dashboard: {tokens.link(address, secret)}\n"

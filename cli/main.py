@@ -9,7 +9,8 @@ import logging
 import os
 import signal
 import sys
-from typing import Annotated
+from collections import Counter
+from typing import Annotated, Any
 
 import typer
 
@@ -86,13 +87,28 @@ def run() -> None:
     # So that a terminated command cleans up as an interrupted one does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        sys.exit(app(prog_name="dwellctl", standalone_mode=False))
+        command = typer.main.get_command(app)
+        _refuse_repeats(command, sys.argv[1:])
+        sys.exit(command(prog_name="dwellctl", standalone_mode=False))
     except Exception as error:
         explanation = _explain(error)
         if explanation is None:
             raise
         terminal.note(f"Error: {explanation}")
         sys.exit(getattr(error, "exit_code", 1))
+
+
+def _refuse_repeats(command: Any, arguments: list[str]) -> None:
+    """Of an option that takes one value and is given two, the parser would keep the last."""
+    names = ["dwellctl"]
+    while arguments and arguments[0] in getattr(command, "commands", ()):
+        names.append(arguments[0])
+        command, arguments = command.commands[arguments[0]], arguments[1:]
+    context = typer.Context(command, info_name=" ".join(names), resilient_parsing=True)
+    *_, given = command.make_parser(context).parse_args(arguments)
+    for option, count in Counter(given).items():
+        if count > 1 and not (option.multiple or option.is_flag):
+            raise typer.BadParameter("it takes one value, and was given more", context, option)
 
 
 def _explain(error: Exception) -> str | None:

@@ -27,7 +27,7 @@ def show(
     from ..stream import rescoring
     from . import mode_reports, wiring
 
-    with wiring.open_database() as engine, engine.begin() as connection:
+    with wiring.open_database(create=True) as engine, engine.begin() as connection:
         stored = rescoring.stored(connection, version)
     if json:
         about = {"version": stored.version, "origin": stored.origin}
@@ -66,7 +66,7 @@ def score(
     from . import wiring
 
     reading = options.for_files(maps, skip_bad_rows, None, decimal_comma, encoding)
-    with wiring.open_database() as engine, engine.begin() as connection:
+    with wiring.open_database(create=True) as engine, engine.begin() as connection:
         scorer = scoring.live(connection)
     count, reader = score_file.run(scorer.mixture, file, output, reading)
     terminal.report_skipped(reader.bad_rows, reader.problems)
@@ -83,7 +83,7 @@ def import_(
     from . import wiring
 
     mixture = mixture_files.read(file)
-    with wiring.open_database() as engine:
+    with wiring.open_database(create=True) as engine:
         rescoring.make_live(engine, mixture, file.name)
         print(_rescore(engine))
 

@@ -3,8 +3,10 @@
 import asyncio
 import contextlib
 import gc
+import os
 import resource
 import signal
+import threading
 from collections.abc import Coroutine
 from typing import Any
 
@@ -13,6 +15,8 @@ import uvloop
 from . import logs
 
 Job = Coroutine[Any, Any, None]
+
+_LINGER_SECONDS = 2
 
 
 def run(*jobs: Job) -> None:
@@ -40,3 +44,7 @@ async def _supervise(jobs: tuple[Job, ...]) -> None:
         await asyncio.wait([task])
     for task in done:
         task.result()
+    # A thread that waits on Kafka or Postgres cannot be cancelled, and holds nothing acknowledged.
+    leaving = threading.Timer(_LINGER_SECONDS, os._exit, [0])
+    leaving.daemon = True
+    leaving.start()

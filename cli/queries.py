@@ -147,12 +147,17 @@ def standouts(
 
 @_command
 def status(site: options.Site = None, json: options.Json = False, csv: Csv = False) -> None:
-    """Show what became of the last day's beacons, and how far the workers are behind."""
-    from ..web.answers import operations
+    """Show what became of the last day's beacons. It exits with 1 if some are stuck or lost."""
+    from ..web.answers import asking, operations
+    from . import wiring
 
-    stream = operations.stream(settings.broker())
-    answer = _ask(site, lambda ask: operations.status(ask, stream, every_site=True))
+    with wiring.open_site(site) as (engine, found):
+        stream = operations.stream(settings.broker(), engine)
+        with asking.about(engine, found) as ask:
+            answer = operations.status(ask, stream, every_site=True)
     _show(answer, "status", json, csv)
+    if stream["problems"]:
+        raise typer.Exit(1)
 
 
 def _host(url: str | None) -> str | None:

@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from ..web.formats import counted, percent
+from ..web.formats import counted, cuts, percent
 from ..web.legend import MODES
 from .tables import plain
 from .terminal import inert
@@ -112,7 +112,14 @@ def status(answer: Answer) -> RenderableType:
             reason = Text(inert(entry["last_reason"] or ""))
             table.add_row(f"{entry['beacons']:,}", entry["meaning"] + note, reason)
     set_aside = f" {counted(answer['set_aside'], 'record')} set aside." * bool(answer["set_aside"])
-    return Group(_heading(answer), table if table.rows else "No beacon has come.", lag + set_aside)
+    problems = [Text(text, "bold") for text in stream["problems"] if text != stream["error"]]
+    return Group(
+        _heading(answer),
+        table if table.rows else "No beacon has come.",
+        Text(lag + set_aside),
+        *problems,
+        *([cuts(stream["cuts"])] if stream["cuts"] else []),
+    )
 
 
 def view_line(answer: Answer) -> Text:

@@ -47,13 +47,12 @@ def worker(
         raise DwellError(
             "A worker reads from Kafka. Set DWELL_KAFKA=host:port, or run: dwellctl serve"
         )
-    from ..stream.ingest import Ingest
     from ..stream.worker import Worker
     from ..training import fetcher
     from . import process, wiring
 
-    with wiring.open_database() as engine, contextlib.ExitStack() as stack:
-        worker, jobs = Worker(broker, Ingest(engine).write_records), []
+    with wiring.open_database(create=True) as engine, contextlib.ExitStack() as stack:
+        worker, jobs = Worker(broker, engine), []
         if port is not None:
             from ..web import server
             from ..web.app import App
@@ -68,7 +67,6 @@ def worker(
 
 def _serve(host: str, port: int, *, everything: bool, link: bool = False) -> None:
     from ..store import tokens
-    from ..stream.ingest import Ingest
     from ..training import fetcher
     from ..web import server
     from ..web.app import EVERYTHING, App
@@ -77,7 +75,7 @@ def _serve(host: str, port: int, *, everything: bool, link: bool = False) -> Non
     broker = settings.broker()
     with (
         server.listen(host, port) as listener,
-        wiring.open_database() as engine,
+        wiring.open_database(create=True) as engine,
         open_collector(engine, broker) as collector,
     ):
         routers = EVERYTHING if everything else ()
@@ -85,10 +83,12 @@ def _serve(host: str, port: int, *, everything: bool, link: bool = False) -> Non
         jobs = [server.serve(served, listener)]
         if everything:
             jobs += fetcher.run(engine), served.forecasts.keep_ready(engine)
+        if broker:
+            jobs.append(served.stream_watch.run())
         if broker and everything:
             from ..stream.worker import Worker
 
-            worker = Worker(broker, Ingest(engine).write_records)
+            worker = Worker(broker, engine)
             served.checks["worker"] = worker.problem
             jobs.append(worker.run())
         address = server.address(listener)
@@ -111,6 +111,7 @@ def open_collector(engine: "Engine", broker: "Broker | None") -> Iterator["Colle
         if broker:
             from ..collector.producer import Producer
 
+            broker.wait_for_topic()
             sink = stack.enter_context(contextlib.closing(Producer(broker))).write
         else:
             from ..stream.ingest import Ingest

@@ -75,7 +75,7 @@ def trainer(
     hardware = Hardware(device, processes)
     hardware.describe()
     logs.set_up()
-    with wiring.open_database() as engine, contextlib.suppress(KeyboardInterrupt):
+    with wiring.open_database(create=True) as engine, contextlib.suppress(KeyboardInterrupt):
         jobs.serve(engine, hardware, interval)
 
 

@@ -9,17 +9,25 @@ from sqlalchemy import Engine
 from ..collector import urls
 from ..migrations import schema
 from ..store import database, embedded, sites
+from ..store.errors import DwellError, NotFoundError
 from . import settings
 
 
 @contextlib.contextmanager
-def open_database(home: Path | None = None, *, upgrade: bool = True) -> Iterator[Engine]:
-    """The configured database, or the embedded one in `home`, set up and at the current schema."""
+def open_database(
+    home: Path | None = None, *, create: bool = False, upgrade: bool = True
+) -> Iterator[Engine]:
+    """The configured database, or the embedded one in `home`, at the current schema.
+
+    Only the commands that set dwell up `create` one. For the rest, none means a wrong home.
+    """
     url = None if home else settings.database_url()
     if url:
         engine = database.engine(database.connector(url))
     else:
         server = embedded.Server(home or settings.home())
+        if not create:
+            _require_data(server)
         server.start()
         engine = database.engine(server.connect)
     try:
@@ -30,11 +38,26 @@ def open_database(home: Path | None = None, *, upgrade: bool = True) -> Iterator
         engine.dispose()
 
 
+def _require_data(server: embedded.Server) -> None:
+    remedy = "Run this as the user and with the DWELL_HOME or DWELL_DATABASE_URL that dwell has"
+    try:
+        server.data.stat()
+    except FileNotFoundError:
+        raise NotFoundError(
+            f"There is no database in {server.home}. {remedy}, "
+            "or start a new one with: dwellctl site add HOST"
+        ) from None
+    except PermissionError:
+        raise DwellError(
+            f"There is no database in {server.home} for this user. {remedy}."
+        ) from None
+
+
 @contextlib.contextmanager
 def address() -> Iterator[dict[str, object]]:
-    """Where the database is, for Postgres's own programs."""
-    if url := settings.database_url():
-        yield database.address(url)
+    """What Postgres's own programs need beside the settings of one of our connections."""
+    if settings.database_url():
+        yield {}
     else:
         with embedded.Server(settings.home()).address() as found:
             yield found

@@ -2,14 +2,16 @@
 
 import contextlib
 import ssl
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..store.errors import DwellError
+from . import kafka_errors
 
 PARTITIONS = 12
 PATIENCE_MS = 3000
+_START_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -47,48 +49,125 @@ class Broker:
         return f"{self.topic}.workers"
 
     @contextlib.contextmanager
-    def explained(self) -> Iterator[None]:
-        """Turns a client's failure into one that names the remedy."""
+    def explained(self, permission: str) -> Iterator[None]:
+        """Names the cause of a client's failure, in requests that need this permission."""
         from kafka.errors import KafkaError
 
         try:
             yield
         except KafkaError as error:
-            raise DwellError(
-                f"The topic {self.topic} on {','.join(self.servers)} cannot be reached or created "
-                f"({error}). Check DWELL_KAFKA, or unset it to write straight to Postgres."
-            ) from error
+            raise kafka_errors.of_request(self, error, permission) from error
+
+    def reachable_options(self) -> dict[str, Any]:
+        """`client_options` for the first server that lets dwell in. Raises why, if none does.
+
+        kafka-python's clients would retry until they time out, and then not say why.
+        """
+        refusals = []
+        for server in self.servers:
+            alone = {"bootstrap_servers": [server], "bootstrap_timeout_ms": PATIENCE_MS}
+            options = self.client_options() | alone
+            if not (refusal := self._refusal(server, options)):
+                return options
+            refusals.append(refusal)
+        raise min(refusals, key=lambda each: isinstance(each, kafka_errors.NotAnsweringError))
 
     @contextlib.contextmanager
-    def consumer(self, **more: Any) -> Iterator[tuple[Any, list[Any]]]:
-        """One that reads the workers' offsets but never joins them, and the topic's partitions."""
-        from kafka import KafkaConsumer
-        from kafka.structs import TopicPartition
+    def admin(self, permission: str) -> Iterator[Any]:
+        from kafka import KafkaAdminClient
 
-        options = self.client_options() | {
-            "bootstrap_timeout_ms": PATIENCE_MS,
+        options: dict[str, Any] = self.reachable_options() | {"request_timeout_ms": 10_000}
+        with self.explained(permission), contextlib.closing(KafkaAdminClient(**options)) as admin:
+            yield admin
+
+    @contextlib.contextmanager
+    def consumer(self, **more: Any) -> Iterator[Any]:
+        """One that reads the workers' offsets, but never joins them."""
+        from kafka import KafkaConsumer
+
+        options = self.reachable_options() | {
             "group_id": self.group,
             "enable_auto_commit": False,
             "auto_offset_reset": "earliest",
             "allow_auto_create_topics": False,
             "metrics_enabled": False,
         }
-        with self.explained(), contextlib.closing(KafkaConsumer(**options | more)) as consumer:
-            numbers = consumer.partitions_for_topic(self.topic) or ()
-            yield consumer, [TopicPartition(self.topic, number) for number in numbers]
+        with (
+            self.explained("Read"),
+            contextlib.closing(KafkaConsumer(**options | more)) as consumer,
+        ):
+            yield consumer
+
+    def topic_settings(self) -> dict[str, str]:
+        """Empty if they cannot be read, which takes a permission that dwell does not need."""
+        from kafka.admin import ConfigResource, ConfigResourceType
+        from kafka.errors import KafkaError
+
+        with self.admin("DescribeConfigs") as admin, contextlib.suppress(KafkaError):
+            topic = ConfigResource(ConfigResourceType.TOPIC, self.topic)
+            described = admin.describe_configs([topic], config_filter="all")["topic"][self.topic]
+            return {name: entry["value"] or "" for name, entry in described.items()}
+        return {}
+
+    def wait_for_topic(self) -> None:
+        """`ensure_topic`, with time for a broker that is still starting."""
+        deadline = time.monotonic() + _START_SECONDS
+        while time.monotonic() < deadline:
+            with contextlib.suppress(kafka_errors.NotAnsweringError):
+                return self.ensure_topic()
+            time.sleep(0.5)
+        return self.ensure_topic()
 
     def ensure_topic(self) -> None:
         """Create the topic if it is missing."""
-        from kafka import KafkaAdminClient
         from kafka.errors import TopicAlreadyExistsError
 
-        with (
-            self.explained(),
-            contextlib.suppress(TopicAlreadyExistsError),
-            contextlib.closing(KafkaAdminClient(**self.client_options())) as admin,
-        ):
-            if self.topic not in admin.list_topics():
+        with self.admin("Create") as admin, contextlib.suppress(TopicAlreadyExistsError):
+            if not self.describe_topic(admin):
                 self._create_topic(admin)
+
+    def describe_topic(self, admin: Any) -> dict[str, Any] | None:
+        from kafka.errors import TopicAuthorizationFailedError, UnknownTopicOrPartitionError
+
+        (topic,) = admin.describe_topics([self.topic])
+        if topic["error_code"] == TopicAuthorizationFailedError.errno:
+            # Kafka does not say whether it exists.
+            needed = "Describe, Write and Read (and Create, if it is missing)"
+            raise kafka_errors.of_request(self, TopicAuthorizationFailedError(), needed)
+        return None if topic["error_code"] == UnknownTopicOrPartitionError.errno else topic
+
+    def _refusal(
+        self, server: str, options: dict[str, Any]
+    ) -> kafka_errors.KafkaUnusableError | None:
+        from kafka.errors import KafkaConnectionError, KafkaError
+        from kafka.net.manager import KafkaConnectionManager
+        from kafka.net.selector import NetworkSelector
+        from kafka.protocol.metadata import MetadataRequest
+
+        async def greet() -> kafka_errors.KafkaUnusableError | None:
+            (node,) = manager.cluster.bootstrap_brokers()
+            connection = manager.get_connection(
+                node.node_id, PATIENCE_MS, refresh_metadata_on_err=False
+            )
+            await manager.wait_for(connection.init_future, PATIENCE_MS)
+            try:
+                await manager.wait_for(
+                    connection.send_request(MetadataRequest(topics=[])), PATIENCE_MS
+                )
+            except KafkaConnectionError:
+                if self.username:
+                    raise
+                return kafka_errors.needs_sasl()
+            return None
+
+        with contextlib.closing(NetworkSelector()) as network:
+            manager: Any = KafkaConnectionManager(network, **options)
+            try:
+                return manager.run(greet)
+            except (KafkaError, OSError) as error:
+                return kafka_errors.of_connection(self, server, error)
+            finally:
+                manager.close()
 
     def _create_topic(self, admin: Any, replicas: int = 3) -> None:
         """With three replicas, so that one broker can be lost, or with as many as there are."""

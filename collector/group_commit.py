@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..store import database
 from . import metrics
@@ -14,7 +15,7 @@ from .records import Observation
 
 # A sink blocks until every observation is durable: committed to Postgres, or acknowledged by all
 # in-sync replicas. If it raises, any part may have been stored. Storing one twice is harmless.
-# Given none, it still makes the round trip.
+# Given none, it fails just as it would with some.
 Sink = Callable[[Sequence[Observation]], None]
 
 LINGER_SECONDS = 0.003
@@ -24,8 +25,21 @@ PATIENCE_SECONDS = 5.0
 MAX_WAITING = 20_000
 UNAVAILABLE = "Beacons cannot be stored just now."
 _NEWS_SECONDS = 2
+# After a failure that took so long, requests are refused at once until a probe gets through.
+_SLOW_FAILURE_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
+
+_SILENT = TimeoutError("The sink is not answering.")
+
+
+class _Attempt(NamedTuple):
+    problem: Exception | None
+    seconds: float
+
+    @property
+    def failed_slowly(self) -> bool:
+        return self.problem is not None and self.seconds > _SLOW_FAILURE_SECONDS
 
 
 @dataclass
@@ -50,7 +64,7 @@ class GroupCommit:
         self._lingering: asyncio.TimerHandle | None = None
         self._writing: asyncio.Task[None] | None = None
         self._stalled = False
-        self._healthy = True
+        self._problem: str | None = None
         self._heard_at = -math.inf
 
     def write(self, observations: Sequence[Observation]) -> asyncio.Future[bool]:
@@ -68,7 +82,7 @@ class GroupCommit:
         """By the latest write or, if there has been none of late, by an empty one."""
         if time.monotonic() > self._heard_at + _NEWS_SECONDS:
             await self.write([])
-        return None if self._healthy else UNAVAILABLE
+        return self._problem
 
     def _start_soon(self) -> None:
         if self._writing:
@@ -82,33 +96,45 @@ class GroupCommit:
         if self._lingering:
             self._lingering.cancel()
         group, self._lingering = self._take(), None
-        write = asyncio.wrap_future(self._thread.submit(self._attempt, group.observations))
-        self._writing = asyncio.create_task(self._finish(group, write))
+        self._writing = asyncio.create_task(self._finish(group, self._submit(group.observations)))
 
-    async def _finish(self, group: _Group, write: asyncio.Future[bool]) -> None:
+    def _submit(self, observations: Sequence[Observation]) -> asyncio.Future[_Attempt]:
+        return asyncio.wrap_future(self._thread.submit(self._attempt, observations))
+
+    async def _finish(self, group: _Group, write: asyncio.Future[_Attempt]) -> None:
         await asyncio.wait([write], timeout=self._patience)
-        self._healthy, self._heard_at = write.done() and write.result(), time.monotonic()
-        group.decide(durable=self._healthy)
-        if not write.done():
-            # A thread cannot be cancelled, so refuse everyone until it comes back.
-            log.warning("The sink has not answered in %g s.", self._patience)
+        attempt = write.result() if write.done() else _Attempt(_SILENT, math.inf)
+        self._note(attempt)
+        if group.observations:
+            self._heard_at = time.monotonic()
+        group.decide(durable=not attempt.problem)
+        if attempt.failed_slowly:
             self._stalled = True
             self._take().decide(durable=False)
-            await write
+            # A thread cannot be cancelled, so the next attempt waits for this one.
+            self._note(attempt := await write)
+            while attempt.failed_slowly:
+                self._note(attempt := await self._submit([]))
         self._stalled, self._writing = False, None
         self._start_soon()
+
+    def _note(self, attempt: _Attempt) -> None:
+        cause = getattr(attempt.problem, "cause", "")
+        problem = attempt.problem and f"{UNAVAILABLE} {cause}".strip()
+        if attempt.problem and problem != self._problem:
+            log.warning("Beacons cannot be stored: %s", database.reason(attempt.problem))
+        self._problem = problem
 
     def _take(self) -> _Group:
         group, self._filling = self._filling, _Group()
         return group
 
-    def _attempt(self, observations: Sequence[Observation]) -> bool:
+    def _attempt(self, observations: Sequence[Observation]) -> _Attempt:
+        began = time.monotonic()
         try:
             with metrics.SINK_SECONDS.time():
                 self._sink(observations)
         except Exception as error:
-            if self._healthy:
-                log.warning("Beacons cannot be stored: %s", database.reason(error))
-            return False
+            return _Attempt(error, time.monotonic() - began)
         metrics.ACCEPTED.inc(len(observations))
-        return True
+        return _Attempt(None, time.monotonic() - began)

@@ -1,12 +1,14 @@
 """The sink that writes to Kafka."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
 from kafka import KafkaProducer
 
 from . import records
 from .broker import Broker
+from .kafka_errors import NotAnsweringError, NoTopicError
 from .records import Observation
 
 _DELIVERY_SECONDS = 4
@@ -14,9 +16,39 @@ _DELIVERY_SECONDS = 4
 
 class Producer:
     def __init__(self, broker: Broker) -> None:
-        broker.ensure_topic()
-        self._topic = broker.topic
-        self._client = KafkaProducer(
+        self._broker = broker
+        with broker.explained("Describe"):
+            self._client = self._connect(broker)
+
+    def write(self, observations: Sequence[Observation]) -> None:
+        """Block until all in-sync replicas have them. Raises if that takes over a few seconds."""
+        encoded = [(None, record) for record in records.encode(observations)]
+        try:
+            self._deliver(encoded)
+        except (NotAnsweringError, NoTopicError):
+            # This raises the cause if Kafka is away, and otherwise mends a deleted topic.
+            self._broker.ensure_topic()
+            self._deliver(encoded)
+
+    def probe(self, partitions: Collection[int]) -> dict[int, int]:
+        """Write a record with no observation to each, and return their offsets."""
+        (empty,) = records.encode([])
+        delivered = self._deliver([(number, empty) for number in partitions])
+        return {each.partition: each.offset for each in delivered}
+
+    def close(self) -> None:
+        self._client.close(timeout=1)
+
+    def _deliver(self, encoded: Sequence[tuple[int | None, bytes]]) -> list[Any]:
+        with self._broker.explained("Write"):
+            topic = self._broker.topic
+            sent = [self._client.send(topic, record, partition=to) for to, record in encoded]
+            deadline = time.monotonic() + _DELIVERY_SECONDS + 0.5
+            return [each.get(timeout=max(0.01, deadline - time.monotonic())) for each in sent]
+
+    @staticmethod
+    def _connect(broker: Broker) -> KafkaProducer:
+        return KafkaProducer(
             **broker.client_options(),
             acks="all",
             # Duplicates are harmless, so nothing is gained by numbering records.
@@ -29,13 +61,3 @@ class Producer:
             reconnect_backoff_max_ms=1000,
             metrics_enabled=False,
         )
-
-    def write(self, observations: Sequence[Observation]) -> None:
-        """Block until all in-sync replicas have them. Raises if that takes over a few seconds."""
-        deliveries = [self._client.send(self._topic, r) for r in records.encode(observations)]
-        deadline = time.monotonic() + _DELIVERY_SECONDS + 0.5
-        for delivery in deliveries:
-            delivery.get(timeout=max(0.01, deadline - time.monotonic()))
-
-    def close(self) -> None:
-        self._client.close(timeout=1)

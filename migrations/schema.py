@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Engine, text
 
-from ..store import recounts, sites
+from ..store import database, recounts, sites
 from ..store.embedded import MAJOR_VERSION
 from ..store.errors import DwellError
 
@@ -27,6 +27,7 @@ def revisions() -> list[str]:
 def upgrade(engine: Engine) -> None:
     """Apply any missing revisions, all or none. Several processes may call this at once."""
     with engine.begin() as connection:
+        refuse_unfit(connection)
         if revision(connection) == revisions()[-1]:
             return
     with engine.begin() as connection:
@@ -36,9 +37,9 @@ def upgrade(engine: Engine) -> None:
 
         before = revision(connection)
         command.upgrade(alembic_config(connection), "head")
-        if before and before < _ROLLUPS_EMPTIED_BY:
-            for site in sites.every(connection):
-                recounts.mend_all(connection, site.id)
+        emptied = sites.every(connection) if before and before < _ROLLUPS_EMPTIED_BY else []
+    for site in emptied:
+        list(recounts.mend(engine, site.id))
 
 
 def alembic_config(connection: Connection) -> "Config":
@@ -60,13 +61,24 @@ def revision(connection: Connection) -> str | None:
     return connection.scalar(text("SELECT version_num FROM alembic_version"))
 
 
-def refuse_unknown(connection: Connection) -> None:
+def refuse_unfit(connection: Connection) -> None:
     major = (connection.dialect.server_version_info or (0,))[0]
     if int(major) < MAJOR_VERSION:
         raise DwellError(
             f"The database is Postgres {major}, and dwell needs {MAJOR_VERSION} or later. "
             "Upgrade it, or unset DWELL_DATABASE_URL to use the embedded server."
         )
+    encoding = database.driver(connection).info.parameter_status("server_encoding")
+    if encoding != "UTF8":
+        raise DwellError(
+            f"The database's encoding is {encoding}, which cannot hold every headline. "
+            "Make one with `createdb --encoding=UTF8 --template=template0 --locale=C NAME`, "
+            "and move any data there with `dwellctl db backup` and `db restore`."
+        )
+
+
+def refuse_unknown(connection: Connection) -> None:
+    refuse_unfit(connection)
     found = revision(connection)
     if found not in (None, *revisions()):
         raise DwellError(

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, text
 
+from .selections import UNICODE
+
 # An empty text matches what has no such value.
 _CONDITIONS = {
-    "section": "lower(coalesce(section, '')) = lower(:section)",
-    "author": "lower(:author) IN (SELECT lower(unnest(authors || author)))",
-    "words": "(SELECT bool_and(strpos(lower(coalesce(title, url, cms_id)), lower(word)) > 0) "
-    "FROM string_to_table(:words, ' ') AS word)",
+    "section": f"lower(coalesce(section, '') {UNICODE}) = lower(:section {UNICODE})",
+    "author": f"lower(:author {UNICODE}) IN (SELECT lower(unnest(authors || author) {UNICODE}))",
+    "words": f"(SELECT bool_and(strpos(lower(coalesce(title, url, cms_id) {UNICODE}), word) > 0) "
+    f"FROM string_to_table(lower(:words {UNICODE}), ' ') AS word)",
     "published_since": "published_at >= :published_since",
 }
 

@@ -1,12 +1,13 @@
 """Articles: their ids, and metadata from beacons or from the publisher."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ARRAY,
     ColumnElement,
     Connection,
+    Engine,
     Row,
     any_,
     case,
@@ -19,7 +20,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import insert
 
-from . import database, sql, views
+from . import sql, views
 from .batches import Shape
 from .counters import Tier
 from .errors import DwellError
@@ -27,6 +28,9 @@ from .tables import articles, rollups
 
 FROM_PAGES = ("title", "author", "section", "published_at")
 FROM_PUBLISHER = (*FROM_PAGES, "tags", "text")
+
+# So many are written in one transaction, since beacons for a locked article must wait.
+STEP = 500
 
 _NAMES = Shape(name="text")
 
@@ -78,18 +82,22 @@ def describe(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> Seque
     """
     statement = insert(articles)
     given = statement.excluded
+    # A time that is still to come was a wrong clock's.
+    described_at = case(
+        (articles.c.described_at <= func.now() + views.CLOCK_SKEW, articles.c.described_at)
+    )
     changes: dict[str, Any] = {
         name: case(
             (literal(name) == any_(articles.c.supplied), articles.c[name]),
             (
-                given.described_at < articles.c.described_at,
+                given.described_at < described_at,
                 func.coalesce(articles.c[name], given[name]),
             ),
             else_=func.coalesce(given[name], articles.c[name]),
         )
         for name in FROM_PAGES
     }
-    changes["described_at"] = func.greatest(articles.c.described_at, given.described_at)
+    changes["described_at"] = func.greatest(described_at, given.described_at)
     upsert = statement.on_conflict_do_update(index_elements=["url"], set_=changes)
     in_lock_order = sorted(rows, key=lambda row: row["url"])
     return connection.execute(upsert.returning(*articles.c["url", "id"]), in_lock_order).all()
@@ -146,16 +154,49 @@ def resolve(connection: Connection, site_id: int, names: Sequence[Name]) -> list
     return [(by_url[url] if url else by_cms_id[cms_id]).id for url, cms_id in names]
 
 
-def _link(connection: Connection, site_id: int, pairs: list[tuple[str, str]]) -> None:
-    urls, cms_ids = [url for url, _ in pairs], [cms_id for _, cms_id in pairs]
-    by_url = _by(connection, site_id, "url", urls)
-    by_cms_id = _by(connection, site_id, "cms_id", cms_ids)
-    links: dict[int, str] = {}
-    merges: dict[int, int] = {}
+def resolve_in_steps(engine: Engine, site_id: int, names: Sequence[Name]) -> list[int]:
+    """As `resolve`, in transactions short enough for beacons to wait. A conflict stores nothing."""
+    pairs = [(url, cms_id) for url, cms_id in names if url and cms_id]
+    with engine.connect() as connection:
+        links = _new_links(connection, site_id, pairs)
+    # Pairs come first, so that no article is made for an id only to be merged.
+    ordered = sorted(dict.fromkeys(names), key=lambda name: not all(name))
+    merged = {link.replaces: link.url for link in links if link.replaces}
+    if merged:
+        _move_views_in_steps(engine, site_id, merged)
+    ids: dict[Name, int] = {}
+    for first in range(0, len(ordered), STEP):
+        with engine.begin() as connection:
+            step = ordered[first : first + STEP]
+            ids.update(zip(step, resolve(connection, site_id, step), strict=True))
+    return [ids[name] for name in names]
+
+
+def _move_views_in_steps(engine: Engine, site_id: int, urls: Mapping[int, str]) -> None:
+    """Give each key's views to the article at its URL, which leaves the merge little to do."""
+    ids = resolve_in_steps(engine, site_id, [(url, None) for url in urls.values()])
+    targets = dict(zip(urls, ids, strict=True))
+    with engine.connect() as connection:
+        moving = views.of_articles(connection, list(targets))
+    for first in range(0, len(moving), views.STEP):
+        with engine.begin() as connection:
+            views.move(connection, targets, moving[first : first + views.STEP])
+
+
+class _Link(NamedTuple):
+    url: str
+    cms_id: str
+    replaces: int | None  # the article that was known only by that id
+
+
+def _new_links(connection: Connection, site_id: int, pairs: list[tuple[str, str]]) -> list[_Link]:
+    by_url = _by(connection, site_id, "url", [url for url, _ in pairs])
+    by_cms_id = _by(connection, site_id, "cms_id", [cms_id for _, cms_id in pairs])
+    cms_ids = {url: row.cms_id for url, row in by_url.items()}
     taken = {cms_id for cms_id, row in by_cms_id.items() if row.url}
+    links = []
     for url, cms_id in pairs:
-        article = by_url[url]
-        had = article.cms_id or links.get(article.id)
+        had = cms_ids.get(url)
         if had and had != cms_id:
             raise DwellError(
                 f"{url} has the article_id {had}, so it cannot also have {cms_id}. "
@@ -164,20 +205,23 @@ def _link(connection: Connection, site_id: int, pairs: list[tuple[str, str]]) ->
         # A story that moved keeps its CMS id at the URL where it was first known.
         if not had and cms_id not in taken:
             taken.add(cms_id)
-            links[article.id] = cms_id
-            if cms_id in by_cms_id:
-                merges[by_cms_id[cms_id].id] = article.id
-    if merges:
+            cms_ids[url] = cms_id
+            links.append(_Link(url, cms_id, by_cms_id[cms_id].id if cms_id in by_cms_id else None))
+    return links
+
+
+def _link(connection: Connection, site_id: int, pairs: list[tuple[str, str]]) -> None:
+    links = _new_links(connection, site_id, pairs)
+    by_url = _by(connection, site_id, "url", [link.url for link in links])
+    if merges := {link.replaces: by_url[link.url].id for link in links if link.replaces}:
         _merge(connection, merges)
-    if links:
-        rows = [{"id": key, "site_id": site_id, "cms_id": value} for key, value in links.items()]
+    if rows := [{"id": by_url[url].id, "site_id": site_id, "cms_id": cms} for url, cms, _ in links]:
         statement = insert(articles)
         link = {"cms_id": statement.excluded.cms_id}
         connection.execute(statement.on_conflict_do_update(index_elements=["id"], set_=link), rows)
 
 
 def _merge(connection: Connection, targets: dict[int, int]) -> None:
-    database.hold_scoring_rules(connection)
     views.move(connection, targets)
     connection.execute(
         sql.statement("move_pruned_rollups", batch=views.MOVES.sql), views.moves(targets)

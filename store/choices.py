@@ -2,6 +2,8 @@
 
 from sqlalchemy import Connection, text
 
+from .selections import UNICODE
+
 _MOST = 300
 _SOURCES = {
     "section": "SELECT section FROM articles",
@@ -19,7 +21,7 @@ def of(connection: Connection, site_id: int) -> dict[str, list[str]]:
     def commonest(source: str) -> list[str]:
         query = text(
             f"SELECT min(name) FROM ({source} WHERE site_id = :site) AS named (name) "
-            f"WHERE name <> '' GROUP BY lower(name) ORDER BY count(*) DESC LIMIT {_MOST}"
+            f"WHERE name <> '' GROUP BY lower(name {UNICODE}) ORDER BY count(*) DESC LIMIT {_MOST}"
         )
         return sorted(connection.scalars(query, {"site": site_id}), key=str.casefold)
 

@@ -1,14 +1,18 @@
-"""Connections, and the two kinds of transaction that dwell uses."""
+"""Connections to Postgres: direct, through a pooler, or to the primary among several hosts."""
 
 import contextlib
+import os
 import re
+import ssl
 from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 import psycopg
 import sqlalchemy
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from sqlalchemy import Connection, Engine, exc
+from psycopg.errors import DeadlockDetected, ReadOnlySqlTransaction
+from sqlalchemy import Connection, Engine, event, exc
+from sqlalchemy.engine import ExceptionContext
 
 from .errors import DwellError
 
@@ -17,42 +21,76 @@ from .errors import DwellError
 UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, psycopg.OperationalError)
 FAILURES = (exc.SQLAlchemyError, psycopg.Error)
 
-_SCORING_LOCK = 0x6477656C6C01
-_SESSION = """
-    SET timezone = 'UTC';
-    SET datestyle = 'ISO';
+_SETTINGS = """
+    SET {scope} timezone = 'UTC';
+    SET {scope} datestyle = 'ISO';
     -- Compiling a statement costs more than any of ours takes to run.
-    SET jit = off;
+    SET {scope} jit = off;
     -- So that a batch's sums stay in memory.
-    SET work_mem = '32MB';
+    SET {scope} work_mem = '32MB';
     -- A commit must be on disk before a beacon is answered.
-    SELECT set_config('synchronous_commit', 'on', false)
+    SELECT set_config('synchronous_commit', 'on', '{scope}' = 'LOCAL')
     WHERE current_setting('synchronous_commit') = 'off'
 """
+_FOR_A_SESSION = _SETTINGS.format(scope="SESSION")
+# pg_dump leaves an empty search path on a pooler's connection.
+_FOR_A_TRANSACTION = "SET LOCAL search_path TO DEFAULT;" + _SETTINGS.format(scope="LOCAL")
 
 
 def engine(connect: Callable[[], psycopg.Connection]) -> Engine:
-    def configured() -> psycopg.Connection:
-        connection = connect()
-        connection.execute(_SESSION)
-        connection.commit()
-        return connection
-
-    return sqlalchemy.create_engine(
+    made = sqlalchemy.create_engine(
         "postgresql+psycopg://",
-        creator=configured,
+        creator=lambda: _configured(connect()),
         isolation_level="READ COMMITTED",
         pool_pre_ping=True,
         hide_parameters=True,
     )
+    event.listen(made, "begin", _configure_transaction)
+    event.listen(made, "handle_error", _leave_a_standby)
+    return made
+
+
+def _configured(connection: psycopg.Connection) -> psycopg.Connection:
+    # A pooler gives out process ids of its own. Behind one, each transaction may get another
+    # session, so nothing can be prepared or set for longer than that.
+    if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
+        connection.execute(_FOR_A_SESSION.encode())
+    else:
+        connection.prepare_threshold = None
+    connection.commit()
+    return connection
+
+
+def _configure_transaction(connection: Connection) -> None:
+    session = driver(connection)
+    if session.prepare_threshold is None and not session.autocommit:
+        session.execute(_FOR_A_TRANSACTION.encode())
+
+
+def _leave_a_standby(context: ExceptionContext) -> None:
+    """The pool's connections were made before a failover, or during one. It makes new ones."""
+    if isinstance(context.original_exception, ReadOnlySqlTransaction):
+        context.is_disconnect = True
+
+
+def is_fleeting(error: Exception) -> bool:
+    """Whether the same write is likely to succeed at once."""
+    return isinstance(error, exc.DBAPIError) and (
+        error.connection_invalidated or isinstance(error.orig, DeadlockDetected)
+    )
 
 
 def connector(url: str) -> Callable[[], psycopg.Connection]:
-    settings = make_conninfo("", **address(url))
+    settings = make_conninfo("", **_address(url))
+    # For sslrootcert=system. The driver's own OpenSSL would look where it was built.
+    trusted = ssl.get_default_verify_paths()
+    for name, path in ("SSL_CERT_FILE", trusted.cafile), ("SSL_CERT_DIR", trusted.capath):
+        if path:
+            os.environ.setdefault(name, path)
     return lambda: psycopg.connect(settings)
 
 
-def address(url: str) -> dict[str, Any]:
+def _address(url: str) -> dict[str, Any]:
     """From any URL that libpq understands, with settings that notice a server going silent."""
     url = url.replace("postgresql+psycopg://", "postgresql://", 1)
     defaults = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
@@ -66,7 +104,9 @@ def address(url: str) -> dict[str, Any]:
             "DWELL_DATABASE_URL is not a Postgres URL. Use postgresql://USER:PASSWORD@HOST/DATABASE"
             ", with any @, / or % in the password written as %40, %2F or %25."
         )
-    return defaults | given
+    several = "," in f"{given.get('host')}{given.get('hostaddr')}"
+    primary = {"target_session_attrs": "read-write"} if several else {}
+    return defaults | primary | given | {"client_encoding": "UTF8"}
 
 
 def _is_mangled(given: dict[str, Any]) -> bool:
@@ -78,25 +118,20 @@ def _is_mangled(given: dict[str, Any]) -> bool:
 def snapshot(engine: Engine) -> Iterator[Connection]:
     """Reads that all see the database at one moment."""
     with engine.connect() as connection:
-        yield connection.execution_options(isolation_level="REPEATABLE READ")
+        connection.execution_options(isolation_level="REPEATABLE READ").begin()
+        yield connection
 
 
-def hold_scoring_rules(connection: Connection) -> None:
-    """Keep the live mixture and the sites' time zones as they are until this transaction ends."""
-    # A process that froze in mid-batch would otherwise hold every other up for ever.
-    connection.exec_driver_sql(
-        f"SELECT pg_advisory_xact_lock_shared({_SCORING_LOCK}), "
-        "set_config('idle_in_transaction_session_timeout', '20s', true)"
-    )
-
-
-def pause_scoring(connection: Connection) -> None:
-    """Wait for the batches under way, and hold back new ones until this transaction ends."""
-    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_SCORING_LOCK})")
+def claim_disk_space(connection: Connection) -> None:
+    """Fail on a full disk, where a small write may still find room in a page that exists."""
+    # With so little memory, the series goes to a temporary file of about 300 kB.
+    connection.exec_driver_sql("SET LOCAL work_mem = '64kB'")
+    connection.exec_driver_sql("SELECT count(*) FROM generate_series(1, 20000)")
 
 
 def driver(connection: Connection) -> psycopg.Connection:
-    return cast(psycopg.Connection, connection.connection.driver_connection)
+    """psycopg's own connection, for use inside a transaction that has begun."""
+    return cast(psycopg.Connection, connection.connection.dbapi_connection)
 
 
 def reason(error: BaseException) -> str:

@@ -19,7 +19,7 @@ from sqlalchemy import (
     update,
 )
 
-from . import database
+from . import locks
 from .tables import installation, views
 from .views import SETTLED_AFTER
 
@@ -43,7 +43,7 @@ def take_watermark(engine: Engine, now: datetime) -> Watermark:
     A mark on a sequence or a clock would skip the transactions that commit late.
     """
     with engine.begin() as connection:
-        database.pause_scoring(connection)
+        locks.pause_scoring(connection)
         advance = update(installation).values(generation=installation.c.generation + 1)
         ended = connection.execute(advance.returning(installation.c.generation - 1)).scalar_one()
     return Watermark(ended, now - SETTLED_AFTER)

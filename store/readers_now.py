@@ -61,4 +61,4 @@ def count_at(connection: Connection, site_id: int, moment: datetime) -> int | No
 
 
 def _open(rollups: Rollups) -> dict[str, object]:
-    return {"site": rollups.site.id, "now": rollups.now, "open_after": rollups.now - views.OPEN_FOR}
+    return {"site": rollups.site.id, "now": rollups.now, **views.open_window(rollups.now)}

@@ -1,15 +1,16 @@
-"""Checking the rollups against the views, and mending them."""
+"""Checking the rollups against the views, and mending them, while ingest goes on."""
 
 from collections.abc import Iterator
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import Connection, Engine, select, text, update
 
-from . import database, sql
+from . import sql
 from .selections import EARLIEST, midnight
+from .tables import sites
 
-_ONE_AT_A_TIME = 0x6477656C6C03
+ROLLUPS_A_STEP = 2_000
 
 _NEXT = text("""
     SELECT timezone, least(
@@ -30,34 +31,67 @@ Day = tuple[datetime, datetime]
 def days(connection: Connection, site_id: int) -> Iterator[Day]:
     """The start and end of each of the site's days that has views or rollups."""
     after = EARLIEST
-    while (found := connection.execute(_NEXT, {"site": site_id, "after": after}).one()).moment:
-        zone = ZoneInfo(found.timezone)
-        after = midnight(found.moment, zone, 1)
-        yield midnight(found.moment, zone), after
+    while day := _next_day(connection, site_id, after):
+        after = day[1]
+        yield day
 
 
-def verify(connection: Connection, site_id: int, day: Day) -> int:
-    """How many of the day's rollups differ from its views."""
-    return connection.execute(sql.statement("verify_rollups"), _of(site_id, day)).scalar_one()
+def verify(engine: Engine, site_id: int) -> Iterator[int]:
+    """For each of the site's days, how many rollups differ from its views."""
+    with engine.connect() as connection:
+        for day in days(connection, site_id):
+            yield connection.execute(
+                sql.statement("verify_rollups"), _of(site_id, day)
+            ).scalar_one()
 
 
-def mend(connection: Connection, site_id: int, day: Day) -> int:
-    """Make the day's rollups equal its views, and return how many did not."""
-    database.hold_scoring_rules(connection)
-    # Two at once would each add the difference.
-    connection.execute(select(func.pg_advisory_xact_lock(_ONE_AT_A_TIME)))
-    wrong = connection.execute(sql.statement("mend_rollups"), _of(site_id, day)).scalar_one()
-    drop_empty(connection, site_id, day)
-    return wrong
+def mend(engine: Engine, site_id: int) -> Iterator[int]:
+    """Make the site's rollups equal its views, yielding for each day how many did not.
 
-
-def mend_all(connection: Connection, site_id: int) -> None:
-    for day in days(connection, site_id):
-        mend(connection, site_id, day)
+    That also completes a change of zone. It can be stopped at any point and run again.
+    """
+    changed_at = select(sites.c.zone_changed_at).where(sites.c.id == site_id)
+    with engine.connect() as connection:
+        zone_change = connection.scalar(changed_at)
+    after = EARLIEST
+    while True:
+        with engine.begin() as reading:
+            # This holds the zone still, and keeps a second recount from adding the same difference.
+            reading.execute(changed_at.with_for_update(key_share=True))
+            if not (day := _next_day(reading, site_id, after)):
+                done = update(sites).filter_by(id=site_id, zone_changed_at=zone_change)
+                reading.execute(done.values(zone_changed_at=None))
+                return
+            wrong = _mend_day(engine, reading, site_id, day)
+        after = day[1]
+        yield wrong
 
 
 def drop_empty(connection: Connection, site_id: int, day: Day) -> None:
     connection.execute(sql.statement("drop_empty_rollups"), _of(site_id, day))
+
+
+def _mend_day(engine: Engine, reading: Connection, site_id: int, day: Day) -> int:
+    """Finding the difference is slow and locks nothing. Adding it is done in short steps."""
+    differences = reading.execute(
+        sql.statement("find_differences"),
+        _of(site_id, day),
+        execution_options={"yield_per": ROLLUPS_A_STEP},
+    )
+    wrong = 0
+    for rows in differences.scalars().partitions():
+        with engine.begin() as connection:
+            given = {"differences": f"[{','.join(rows)}]"}
+            wrong += connection.execute(sql.statement("mend_rollups"), given).scalar_one()
+    with engine.begin() as connection:
+        drop_empty(connection, site_id, day)
+    return wrong
+
+
+def _next_day(connection: Connection, site_id: int, after: datetime) -> Day | None:
+    found = connection.execute(_NEXT, {"site": site_id, "after": after}).one()
+    zone = ZoneInfo(found.timezone)
+    return found.moment and (midnight(found.moment, zone), midnight(found.moment, zone, 1))
 
 
 def _of(site_id: int, day: Day) -> dict[str, object]:

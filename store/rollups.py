@@ -149,7 +149,7 @@ class Rollups:
             "days": int(tier | Tier.DAY),
             "quarters": int(tier),
             "from_views": tier == _UNKEPT,
-            "open_after": self.now - views.OPEN_FOR,
+            **views.open_window(self.now),
             "edges": edges,
         }
         found = []
@@ -158,11 +158,16 @@ class Rollups:
             found.append(Totals(held["key"], held["name"], held, still_open or NOTHING, row.listed))
         return found
 
+    @functools.cached_property
+    def _has_its_days(self) -> bool:
+        """Until a change of zone is complete, answers come from quarters and rows alone."""
+        return sites.has_its_days(self.connection, self.site)
+
     def _spans(self, period: Period, by_day: bool) -> dict[str, datetime]:
         """The period, and the whole days within it."""
         (since, until), zone = period.bounds, self.site.timezone
         days_since = days_until = until
-        if by_day:
+        if by_day and self._has_its_days:
             if self.now < until <= self.now + GRAIN:  # nothing has started later today
                 until = midnight(until - GRAIN, zone, 1)
             days_since = min(midnight(since - GRAIN, zone, 1), until)

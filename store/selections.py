@@ -14,6 +14,8 @@ GRAIN = timedelta(minutes=15)
 EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)
 LATEST = datetime(2200, 1, 1, tzinfo=UTC)
 NO_TIER = Tier(0)
+# For lower(), which would otherwise follow the database's locale, and in C knows only ASCII.
+UNICODE = "COLLATE pg_c_utf8"
 FEW_ARTICLES = 2000
 
 
@@ -39,9 +41,9 @@ _AMONG_FEW = "article_id = ANY (CAST(:passing AS bigint[]))"
 _AMONG_MANY = "(article_id IN (SELECT unnest(CAST(:passing AS bigint[])))) IS TRUE"
 # Each filter's condition. An empty text matches what has no such value.
 _ON_SEGMENTS = {
-    "device": "coalesce(device, '') = lower(:device)",
-    "source": "coalesce(source, '') = lower(:source)",
-    "referrer": "coalesce(referrer, '') = lower(:referrer)",
+    "device": f"coalesce(device, '') = lower(:device {UNICODE})",
+    "source": f"coalesce(source, '') = lower(:source {UNICODE})",
+    "referrer": f"coalesce(referrer, '') = lower(:referrer {UNICODE})",
     "traits": "traits @> CAST(:traits AS jsonb)",
 }
 
@@ -100,7 +102,7 @@ class Grouping:
 
 
 def _by_name(tier: Tier, column: str, joins: str = "") -> Grouping:
-    return Grouping(tier, f"lower(coalesce({column}, ''))", column, joins)
+    return Grouping(tier, f"lower(coalesce({column}, '') {UNICODE})", column, joins)
 
 
 _DESCRIBED = "JOIN (SELECT id, section, authors FROM articles) AS articles ON id = article_id"

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, Row, delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 
+from . import erasure
 from .tables import set_aside
 
 
 def add(connection: Connection, record: bytes, reason: str) -> None:
     row = {
         "digest": hashlib.sha256(record).digest(),
-        "record": record,
+        "record": erasure.without_forgotten(connection, record),
         "reason": reason.encode("unicode_escape").decode()[:500],
     }
     connection.execute(insert(set_aside).values(row).on_conflict_do_nothing())

@@ -7,9 +7,11 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from sqlalchemy import Connection, delete, func, insert, select, text, update
 
-from . import database, recounts
+from . import locks
 from .errors import DwellError, NotFoundError
 from .tables import articles, hosts, sites, tallies, tokens, training_jobs
+
+_ADDING = 0x6477656C6C03
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,15 @@ def find(connection: Connection, host: str | None) -> Site:
 def add(
     connection: Connection, host: str, aliases: Sequence[str] = (), timezone: str | None = None
 ) -> Site:
-    """Register a site. For one that exists, add the aliases and change the zone if given."""
+    """Register a site. For one that exists, add the aliases and change the zone if given.
+
+    After a change of zone, commit at once and then run `recounts.mend`.
+    """
     zone = _known_zone(connection, timezone) if timezone else None
-    database.pause_scoring(connection)
+    connection.execute(select(func.pg_advisory_xact_lock(_ADDING)))
     known = by_host(connection)
     if host in known:
         site_id = known[host].id
-        if zone and zone != known[host].timezone.key:
-            _change_zone(connection, site_id, zone)
     else:
         new_site = insert(sites).values(name=host, timezone=zone or "UTC").returning(sites.c.id)
         site_id = connection.execute(new_site).scalar_one()
@@ -80,6 +83,8 @@ def add(
             connection.execute(insert(hosts).values(host=name, site_id=site_id))
         elif known[name].id != site_id:
             raise DwellError(f"{name} already belongs to {known[name].name}. Leave that alias out.")
+    if zone and host in known and zone != known[host].timezone.key:
+        _change_zone(connection, site_id, zone)
     return find(connection, host)
 
 
@@ -102,13 +107,31 @@ def remove(connection: Connection, site: Site) -> None:
     """Only a site with nothing stored, such as one added by mistake."""
     if connection.scalar(select(articles.c.id).where(articles.c.site_id == site.id).limit(1)):
         raise DwellError(f"{site.name} has articles or views. Only an empty site can be removed.")
-    for table in hosts, tallies, tokens, training_jobs:
+    connection.execute(
+        update(tokens).values(site_ids=func.array_remove(tokens.c.site_ids, site.id))
+    )
+    connection.execute(delete(tokens).where(func.cardinality(tokens.c.site_ids) == 0))
+    for table in hosts, tallies, training_jobs:
         connection.execute(delete(table).where(table.c.site_id == site.id))
     connection.execute(delete(sites).where(sites.c.id == site.id))
 
 
 def pruned_before(connection: Connection, site_id: int) -> datetime | None:
     return connection.scalar(select(sites.c.pruned_before).where(sites.c.id == site_id))
+
+
+def has_its_days(connection: Connection, site: Site) -> bool:
+    """Whether the daily rollups are those of this zone, which is not so during a change of zone."""
+    settled = select(sites.c.zone_changed_at.is_(None) & (sites.c.timezone == site.timezone.key))
+    return bool(connection.scalar(settled.where(sites.c.id == site.id)))
+
+
+def require_its_days(connection: Connection, site: Site) -> None:
+    if not has_its_days(connection, site):
+        raise DwellError(
+            f"{site.name}'s days are not yet recounted in its new time zone. "
+            f"If that was cut short, finish it with: dwellctl site add {site.name}"
+        )
 
 
 def set_fetch_origin(connection: Connection, host: str, origin: str | None) -> None:
@@ -126,11 +149,10 @@ def _known_zone(connection: Connection, name: str) -> str:
 
 
 def _change_zone(connection: Connection, site_id: int, zone: str) -> None:
-    if pruned_before(connection, site_id):
+    unpruned = update(sites).where(sites.c.id == site_id, sites.c.pruned_before.is_(None))
+    if not connection.execute(unpruned.values(timezone=zone, zone_changed_at=func.now())).rowcount:
         raise DwellError(
             "This site's pruned views are kept only as totals by its days, "
             "so its time zone cannot change."
         )
-    connection.execute(update(sites).where(sites.c.id == site_id).values(timezone=zone))
-    # The quarters stand. The old days' rollups are found to be in excess, and go.
-    recounts.mend_all(connection, site_id)
+    locks.pause_scoring(connection)

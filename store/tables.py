@@ -69,6 +69,7 @@ sites = Table(
     Column("dwell_model", Integer),  # the live version
     _time("pruned_before"),  # views that started earlier live on only in the rollups
     Column("excluded_paths", ARRAY(Text), nullable=False, server_default="{}"),
+    _time("zone_changed_at"),  # set until the rollups' days have been counted in the new zone
 )
 
 hosts = Table(
@@ -85,11 +86,12 @@ tokens = Table(
     metadata,
     Column("id", Integer, Identity(), primary_key=True),
     Column("digest", LargeBinary, nullable=False, unique=True),
-    Column("site_id", ForeignKey(sites.c.id)),  # null for every site
+    Column("site_ids", ARRAY(Integer)),  # null for every site
     Column("writes", Boolean, nullable=False),
     Column("name", Text),
     _time("link_until"),  # set while it is a sign-in link that has not been used
     _time("signed_in_at"),
+    Column("parent_id", ForeignKey("tokens.id", ondelete="CASCADE")),  # the token that signed it in
     _created_at(),
 )
 
@@ -245,6 +247,33 @@ set_aside = Table(
     Column("digest", LargeBinary, nullable=False, unique=True),
     Column("record", LargeBinary, nullable=False),
     Column("reason", Text, nullable=False),
+    _created_at(),
+)
+
+# How far each of the topic's partitions is stored, with no gap. See stream/positions.py.
+stream_positions = Table(
+    "stream_positions",
+    metadata,
+    Column("topic", Text, primary_key=True),
+    Column("partition", Integer, primary_key=True),
+    # Which log the offsets are of. Both are null where the broker does not say.
+    Column("topic_id", Text),
+    Column("leader_epoch", Integer),
+    Column("next_offset", BigInteger, nullable=False),
+    Column("last_timestamp", BigInteger),  # of the record before it, in milliseconds
+    Column("checked_offset", BigInteger, nullable=False),  # as when that epoch was last seen
+    Column("lease", Uuid, nullable=False),  # only the consumer that was given it may advance it
+)
+
+# What Kafka has lost of the topic.
+stream_losses = Table(
+    "stream_losses",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("topic", Text, nullable=False),
+    Column("partition", Integer, nullable=False),
+    Column("kind", Text, nullable=False),  # "expired" or "cut"
+    Column("records", BigInteger, nullable=False),  # that were never stored, as far as is known
     _created_at(),
 )
 

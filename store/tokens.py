@@ -6,7 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import Connection, Row, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    Connection,
+    Row,
+    any_,
+    bindparam,
+    delete,
+    exists,
+    false,
+    func,
+    insert,
+    literal,
+    select,
+    update,
+)
 
 from .errors import NotFoundError
 from .sites import Site
@@ -15,36 +28,47 @@ from .tables import sites, tokens
 LINK_LIFE = timedelta(days=7)
 # It is printed by a server, so it may land in a log.
 FIRST_LINK_LIFE = timedelta(hours=1)
+SESSION_LIFE = timedelta(days=180)
 _FIRST_LINK = "first sign-in"
 
-_GRANT = select(*tokens.c["id", "site_id", "writes"]).where(
-    tokens.c.digest == bindparam("digest"), tokens.c.link_until.is_(None)
+_IS_SESSION = tokens.c.signed_in_at.is_not(None)
+_IN_FORCE = tokens.c.link_until.is_(None) & (
+    ~_IS_SESSION | (tokens.c.signed_in_at > func.now() - SESSION_LIFE)
+)
+_GRANT = select(*tokens.c["id", "site_ids", "writes"]).where(
+    tokens.c.digest == bindparam("digest"), _IN_FORCE
 )
 
 
 @dataclass(frozen=True)
 class Grant:
     id: int
-    site_id: int | None  # None for every site
+    site_ids: Sequence[int] | None  # None for every site
     writes: bool
 
+    @property
+    def every_site(self) -> bool:
+        return self.site_ids is None
+
     def covers(self, site: Site) -> bool:
-        return self.site_id in (None, site.id)
+        return self.site_ids is None or site.id in self.site_ids
 
 
 def create(
     connection: Connection,
-    site: Site | None,
-    *,
+    *only: Site,
     writes: bool = False,
     name: str | None = None,
     link_life: timedelta | None = None,
 ) -> str:
-    """With `link_life`, the secret opens nothing, but `sign_in` takes it once in that time."""
+    """A secret for those sites or, given none, for every site.
+
+    With `link_life` it opens nothing, but `sign_in` takes it once in that time.
+    """
     secret = _secret()
     row = {
         "digest": _digest(secret),
-        "site_id": site.id if site else None,
+        "site_ids": sorted({site.id for site in only}) or None,
         "writes": writes,
         "name": name,
         "link_until": link_life and func.now() + link_life,
@@ -59,17 +83,17 @@ def link(origin: str, secret: str) -> str:
 
 
 def first_link(connection: Connection) -> str | None:
-    """A link's secret, in place of the last such one, until a link has been used."""
-    if connection.scalar(select(exists().where(tokens.c.signed_in_at.is_not(None)))):
+    """A link's secret, in place of the last such one, while no browser is signed in."""
+    if connection.scalar(select(exists().where(_IS_SESSION, _IN_FORCE))):
         return None
     connection.execute(
         delete(tokens).where(tokens.c.name == _FIRST_LINK, tokens.c.link_until.is_not(None))
     )
-    return create(connection, None, name=_FIRST_LINK, link_life=FIRST_LINK_LIFE)
+    return create(connection, name=_FIRST_LINK, link_life=FIRST_LINK_LIFE)
 
 
 def sign_in(connection: Connection, secret: str) -> str | None:
-    """The token for a browser to keep: a new one for a link, or else the valid token given."""
+    """A new session's secret, for a link or an API token. A session only reads."""
     session = _secret()
     exchange = update(tokens).where(
         tokens.c.digest == _digest(secret), tokens.c.link_until > func.now()
@@ -77,14 +101,23 @@ def sign_in(connection: Connection, secret: str) -> str | None:
     changes = {"digest": _digest(session), "link_until": None, "signed_in_at": func.now()}
     if connection.execute(exchange.values(changes)).rowcount:
         return session
-    return secret if check(connection, secret) else None
+    values = {
+        "digest": literal(_digest(session)),
+        "parent_id": tokens.c.id,
+        "site_ids": tokens.c.site_ids,
+        "name": tokens.c.name,
+        "writes": false(),
+        "signed_in_at": func.now(),
+    }
+    token = select(*values.values()).where(
+        tokens.c.digest == _digest(secret), _IN_FORCE, ~_IS_SESSION
+    )
+    begun = insert(tokens).from_select(list(values), token).returning(tokens.c.id)
+    return session if connection.scalar(begun) else None
 
 
 def sign_out(connection: Connection, token: str) -> None:
-    """End a session that a link began. An API token stays, since programs may be using it."""
-    connection.execute(
-        delete(tokens).where(tokens.c.digest == _digest(token), tokens.c.signed_in_at.is_not(None))
-    )
+    connection.execute(delete(tokens).where(tokens.c.digest == _digest(token), _IS_SESSION))
 
 
 def check(connection: Connection, token: str) -> Grant | None:
@@ -93,13 +126,14 @@ def check(connection: Connection, token: str) -> Grant | None:
 
 
 def ids(connection: Connection) -> set[int]:
-    return set(connection.scalars(select(tokens.c.id)))
+    return set(connection.scalars(select(tokens.c.id).where(_IN_FORCE)))
 
 
 def listing(connection: Connection) -> Sequence[Row]:
     columns = tokens.c["id", "name", "writes", "link_until", "signed_in_at", "created_at"]
-    query = select(*columns, sites.c.name.label("site"))
-    return connection.execute(query.outerjoin(sites).order_by(tokens.c.id)).all()
+    names = select(sites.c.name).where(sites.c.id == any_(tokens.c.site_ids)).order_by(sites.c.name)
+    query = select(*columns, func.array(names.scalar_subquery()).label("sites"))
+    return connection.execute(query.where(~_IS_SESSION | _IN_FORCE).order_by(tokens.c.id)).all()
 
 
 def revoke(connection: Connection, token_id: int) -> None:

@@ -3,7 +3,7 @@
 from sqlalchemy import Engine
 
 from ..collector import metrics
-from ..store import views
+from ..store import database, views
 from ..store.batches import Columns
 from . import scoring
 
@@ -24,3 +24,14 @@ class BatchStep:
             changed = views.upsert(connection, scored)
         self._scorer = scorer
         return changed
+
+    def rehearse(self) -> None:
+        """Write a view and take it back, which fails whenever storing a real one would."""
+        with self._engine.begin() as connection:
+            scorer = scoring.live(connection, self._scorer)
+            with connection.begin_nested() as rehearsal:
+                if columns := views.made_up(connection):
+                    views.upsert(connection, {**columns, **scorer.score(columns)})
+                database.claim_disk_space(connection)
+                rehearsal.rollback()
+        self._scorer = scorer

@@ -46,6 +46,7 @@ class Ingest:
         self._articles, self._labels = KnownArticles(engine), Labels(engine)
         self._known_until = 0.0
         self._close_at = clock() + _CLOSE_EVERY_SECONDS
+        self._closed_before = datetime.min.replace(tzinfo=UTC)
 
     def write_records(self, raw_records: Iterable[bytes]) -> None:
         observations: list[Observation] = []
@@ -57,8 +58,11 @@ class Ingest:
         self.write(observations)
 
     def write(self, observations: Sequence[Observation]) -> None:
+        """Given none, it goes through the motions, and so fails when a real write would."""
+        if not observations:
+            return self._twice_if_fleeting(self._batch_step.rehearse)
         try:
-            self._write_all(observations)
+            self._twice_if_fleeting(lambda: self._write_all(observations))
         except _BAD_DATA as error:
             # Halve the batch until the bad one stands alone, or it would stall its partition.
             if len(observations) == 1:
@@ -67,10 +71,7 @@ class Ingest:
                 middle = len(observations) // 2
                 self.write(observations[:middle])
                 self.write(observations[middle:])
-        except Exception:
-            # The database may come back as a restored copy, with other ids.
-            self._known_until = 0.0
-            raise
+        return None
 
     def replay_set_aside(self) -> tuple[int, int]:
         """Try each set-aside record again. Returns how many were stored, and how many stay."""
@@ -84,19 +85,32 @@ class Ingest:
                 stored += 1
         return stored, len(entries) - stored
 
+    def _twice_if_fleeting(self, write: Callable[[], None]) -> None:
+        """Browsers do not send again, so a deadlock or a failover must not cost a refusal."""
+        for is_last in False, True:
+            try:
+                return write()
+            except database.FAILURES as error:
+                # The database may come back as a restored copy, with other ids.
+                self._known_until = 0.0
+                if is_last or not database.is_fleeting(error):
+                    raise
+        return None
+
     def _write_all(self, observations: Sequence[Observation]) -> None:
         if observations:
-            self._batch_step.write(self._columns(_one_a_view(observations)))
             self._close_silent_views(observations[-1].seen_at)
-        else:
-            self._engine.connect().close()
+            self._batch_step.write(self._columns(_one_a_view(observations)))
 
     def _close_silent_views(self, heard_at: float) -> None:
-        """By the beacons' own time, which is behind the clock's while a worker catches up."""
-        if self._clock() > self._close_at:
-            self._close_at = self._clock() + _CLOSE_EVERY_SECONDS
-            now = datetime.fromtimestamp(min(heard_at, time.time()), UTC)
-            views.close_silent(self._engine, now - 2 * views.OPEN_FOR)
+        """One step. By the beacons' own time, which is behind while a worker catches up."""
+        now = datetime.now(UTC)
+        clock_went_back = now < self._closed_before
+        if clock_went_back or self._clock() > self._close_at:
+            cutoff = min(datetime.fromtimestamp(heard_at, UTC), now) - 2 * views.OPEN_FOR
+            finished = views.close_silent(self._engine, cutoff, now)
+            self._closed_before = cutoff
+            self._close_at = self._clock() + (_CLOSE_EVERY_SECONDS if finished else 0)
 
     def _columns(self, observations: list[Observation]) -> Columns:
         known = len(self._articles) + len(self._labels)

@@ -1,12 +1,12 @@
 """Anyone can send a beacon, so the new names that beacons bring in each day are limited."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime
 
 from sqlalchemy import Engine
 
-from ..store import allowances
+from ..store import allowances, erasure
 from ..store.batches import Columns
 
 OTHER = "other"
@@ -36,8 +36,21 @@ class Labels:
                 pairs = zip(sites, columns[column], strict=True)
                 limited[column] = [OTHER if pair in refused else pair[1] for pair in pairs]
         if any(columns["traits"]):
-            limited["traits"] = self._traits(list(zip(sites, columns["traits"], strict=True)), day)
+            rows = list(zip(sites, self._remembered_traits(columns), strict=True))
+            limited["traits"] = self._traits(rows, day)
         return limited
+
+    def _remembered_traits(self, columns: Columns) -> Sequence[dict[str, str] | None]:
+        """A forgotten reader's traits must not come back as labels."""
+        known = self._allowed["trait values"]
+        rows = zip(columns["site_id"], columns["traits"], strict=True)
+        pairs = {(site, *pair) for site, traits in rows if traits for pair in traits.items()}
+        if all((site, f"{name}={value}") in known for site, name, value in pairs):
+            return columns["traits"]
+        with self._engine.connect() as connection:
+            forgotten = erasure.forgotten_views(connection, columns)
+        views = zip(columns["id"], columns["traits"], strict=True)
+        return [None if view in forgotten else traits for view, traits in views]
 
     def _traits(self, rows: list[tuple[int, dict[str, str] | None]], day: date) -> list:
         given = {(site, *pair) for site, traits in rows if traits for pair in traits.items()}

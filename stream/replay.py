@@ -1,8 +1,11 @@
-"""Reading the topic again from its start, as after restoring a backup. Workers can go on."""
+"""Reading the topic again from its start. Workers can go on."""
 
 from collections.abc import Iterator
 
+from kafka.structs import TopicPartition
+
 from ..collector.broker import Broker
+from ..collector.topic_log import TopicLog
 from .ingest import WriteRecords
 
 _RECORDS_A_BATCH = 128
@@ -10,13 +13,15 @@ _RECORDS_A_BATCH = 128
 
 def run(broker: Broker, write: WriteRecords) -> Iterator[tuple[int, int]]:
     """Up to where the topic ends now. Yields the records done, and the records in all."""
-    with broker.consumer() as (consumer, partitions):
-        firsts, ends = consumer.beginning_offsets(partitions), consumer.end_offsets(partitions)
-        left = {partition for partition in partitions if firsts[partition] < ends[partition]}
-        done, total = 0, sum(ends[partition] - firsts[partition] for partition in left)
-        consumer.assign(list(left))
-        for partition in left:
-            consumer.seek(partition, firsts[partition])
+    with broker.consumer() as consumer:
+        held = TopicLog(broker, consumer)
+        left = {
+            TopicPartition(broker.topic, number): partition
+            for number, partition in held.partitions.items()
+            if partition.start < partition.end
+        }
+        done, total = 0, sum(partition.end - partition.start for partition in left.values())
+        held.seek({name: partition.start for name, partition in left.items()})
         while left:
             polled = consumer.poll(timeout_ms=1000, max_records=_RECORDS_A_BATCH)
             records = [record.value or b"" for batch in polled.values() for record in batch]
@@ -24,7 +29,7 @@ def run(broker: Broker, write: WriteRecords) -> Iterator[tuple[int, int]]:
                 write(records)
             else:  # which raises if the broker has gone
                 consumer.end_offsets(list(left), 10_000)
-            for partition in [p for p in left if consumer.position(p) >= ends[p]]:
-                left.remove(partition)
-                consumer.pause(partition)
+            for name in [name for name in left if consumer.position(name) >= left[name].end]:
+                del left[name]
+                consumer.pause(name)
             yield min(done := done + len(records), total), total

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Engine, Row
 
 from ..models import mixture_files
 from ..models.modes import Mixture
-from ..store import database, mixtures, views
+from ..store import locks, mixtures, views
 from ..store.errors import NotFoundError
 from ..store.upkeep import Upkeep
 from . import scoring
@@ -19,7 +19,7 @@ def make_live(engine: Engine, mixture: Mixture, origin: str) -> int:
     parameters = mixture_files.to_json(mixture)
     with engine.begin() as connection:
         # Once this returns, no batch that read the old version is still to commit.
-        database.pause_scoring(connection)
+        locks.pause_scoring(connection)
         current = scoring.live(connection)
         if mixture_files.to_json(current.mixture) == parameters:
             return current.version

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from ..models import mixture_files, starter
 from ..models.measures import Measures
 from ..models.modes import MODES, Mixture
-from ..store import database, mixtures, views
+from ..store import locks, mixtures, views
 from ..store.batches import Columns
 
 
@@ -42,7 +42,7 @@ def live(connection: Connection, known: Scorer | None = None) -> Scorer:
 
     The first call on a database stores the starter. `known` saves loading that version again.
     """
-    database.hold_scoring_rules(connection)
+    locks.hold_scoring_rules(connection)
     version = mixtures.live_version(connection)
     if known and known.version == version:
         return known

@@ -1,162 +1,173 @@
-"""The Faust app. Each worker takes a share of the topic's partitions."""
+"""A worker stores the records of its share of the partitions, and checks that it has."""
 
 import asyncio
 import logging
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import faust
+from sqlalchemy import Engine
 
-from ..collector import lag
+from ..collector import kafka_errors
 from ..collector.broker import Broker
+from ..collector.kafka_errors import KafkaUnusableError, NoTopicError
 from ..store import database
-from ..store.errors import DwellError
-from .ingest import WriteRecords
+from . import backlog, faust_app
+from .faust_app import BATCH_RECORDS
+from .ingest import Ingest
+from .positions import Tracker
 
-BATCH_RECORDS = 128
 BATCH_SECONDS = 0.05
+CHECK_SECONDS = 5
 _LONGEST_RETRY_SECONDS = 2.0
-_STOP_SECONDS = 5
-_WATCH_SECONDS = 10
+_LONGEST_WRITE_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
 
+class RereadError(Exception):
+    """The consumer must start again, from the positions in Postgres."""
+
+
 class Worker:
-    def __init__(self, broker: Broker, write: WriteRecords) -> None:
-        self._broker, self._write = broker, write
+    def __init__(self, broker: Broker, engine: Engine) -> None:
+        self._broker, self._engine = broker, engine
+        self._ingest = Ingest(engine)
+        self._tracker = Tracker(engine, broker)
         self._partitions: set[int] = set()
+        self._stored_to: Mapping[int, int] = {}
+        self._verdict: RereadError | None = None
         self._writing_since: float | None = None
-        self._moved_at = time.monotonic()
-        self._idle_problem: str | None = None
+        self._failure: str | None = None  # why Faust last gave up, until it reads again
+        self._finding: str | None = None  # of the latest check
 
     async def run(self) -> None:
-        """Consume until cancelled, starting afresh whenever Faust or its consumer gives up."""
-        await asyncio.to_thread(self._broker.ensure_topic)
+        """Consume until cancelled, starting afresh whenever Faust gives up or cannot be trusted."""
+        await asyncio.to_thread(self._broker.wait_for_topic)
         watching = asyncio.create_task(self._watch())
         # Faust insists on a folder for tables, of which dwell has none.
         with tempfile.TemporaryDirectory(prefix="dwell-worker-") as folder:
             try:
-                while True:
-                    failure = await _until_failure(self._app(folder))
-                    log.error("The worker lost Kafka, and is starting again: %r", failure)
-                    self._partitions = set()
-                    await asyncio.sleep(1)
+                while not watching.done():
+                    await self._consume(folder, watching)
+                watching.result()
             finally:
                 watching.cancel()
 
     async def problem(self) -> str | None:
-        if self._writing_since and time.monotonic() > self._writing_since + _WATCH_SECONDS:
+        if self._writing_since and time.monotonic() > self._writing_since + _LONGEST_WRITE_SECONDS:
             return "A batch cannot be written to Postgres."
-        return self._idle_problem
+        return self._finding or self._failure
 
-    async def _store_views(self, stream: Any) -> None:
+    async def _consume(self, folder: str, watching: asyncio.Task[None]) -> None:
+        def verdict() -> Exception | None:
+            return RereadError("its checks have ended") if watching.done() else self._verdict
+
+        failure = await faust_app.until_failure(self._app(folder), verdict)
+        self._tracker = Tracker(self._engine, self._broker)
+        self._partitions, self._verdict = set(), None
+        if isinstance(failure, RereadError):
+            log.warning("The worker is reading again from what is stored, since %s.", failure)
+        else:
+            self._failure = kafka_errors.of_request(self._broker, failure, "Read").cause
+            log.error("%s The worker is starting again: %r", self._failure, failure)
+            await asyncio.sleep(1)
+
+    async def _store_views(self, stream: Any, tracker: Tracker) -> None:
         # Plain `take` would acknowledge a batch whose body raised.
         async for events in stream.noack_take(BATCH_RECORDS, within=BATCH_SECONDS):
-            # 1. Write, for as long as it takes.
+            messages = [event.message for event in events]
             self._writing_since = time.monotonic()
             try:
-                await _until_done(self._write, [event.message.value or b"" for event in events])
+                # 1. Write, for as long as it takes.
+                await _until_done(self._ingest.write_records, [m.value or b"" for m in messages])
+                # 2. Only then move the positions.
+                await _until_done(tracker.advance, [_place(message) for message in messages])
             finally:
                 self._writing_since = None
-            # 2. Only then acknowledge, which lets Faust commit the offsets.
+            # 3. Let Faust commit the same offsets, which tools that watch Kafka go by.
             for event in events:
                 await stream.ack(event)
-            self._moved_at, self._idle_problem = time.monotonic(), None
 
     async def _watch(self) -> None:
-        """A worker with nothing to do looks like one that is stuck, until Kafka is asked."""
+        """A worker that skips records, or is stuck, looks like any other until Kafka is asked."""
         while True:
-            await asyncio.sleep(_WATCH_SECONDS)
-            if not self._writing_since and time.monotonic() > self._moved_at + _WATCH_SECONDS:
-                moved_at, problem = self._moved_at, await asyncio.to_thread(self._ask_kafka)
-                self._idle_problem = problem if moved_at == self._moved_at else None
+            await asyncio.sleep(CHECK_SECONDS)
+            tracker, partitions = self._tracker, self._partitions
+            try:
+                self._finding, doubt = await asyncio.to_thread(self._check, tracker, partitions)
+            except KafkaUnusableError as error:
+                self._finding, doubt = error.cause, None
+            except database.FAILURES:
+                self._finding, doubt = "Postgres is not answering.", None
+            if doubt and partitions is self._partitions:
+                self._verdict = RereadError(doubt)
             if problem := await self.problem():
                 log.error("The worker is stalled. %s", problem)
 
-    def _ask_kafka(self) -> str | None:
+    def _check(self, tracker: Tracker, partitions: set[int]) -> tuple[str | None, str | None]:
+        """What is wrong, and why the consumer must start again."""
         try:
             # One with no partitions is well only if the others are reading them all.
-            behind = lag.measure(self._broker, self._partitions or None)
-        except DwellError:
-            return "Kafka is not answering."
-        stalled = behind.seconds > lag.STALLED_SECONDS
-        return f"Records have waited {behind.seconds:.0f} s to be read." if stalled else None
+            behind = backlog.measure(self._broker, self._engine, partitions or None)
+        except NoTopicError:
+            self._broker.ensure_topic()
+            return None, "the topic was deleted, and has been made again"
+        before, self._stored_to = self._stored_to, behind.stored_to
+        if partitions and (doubt := tracker.check(partitions)):
+            return None, doubt
+        # A worker that is catching up is behind, but well.
+        if behind.is_stalled and behind.oldest_at in set(before.items()):
+            doubt = "it is stuck" if partitions and not self._writing_since else None
+            return f"Records have waited {behind.seconds:.0f} s to be read.", doubt
+        return None, None
 
     def _app(self, folder: str) -> faust.App:
-        broker = self._broker
-        app = faust.App(
-            broker.group,
-            broker=[f"kafka://{server}" for server in broker.servers],
-            broker_credentials=_credentials(broker),
-            broker_commit_interval=1.0,
-            broker_session_timeout=broker.session_seconds,
-            broker_heartbeat_interval=1,
-            consumer_auto_offset_reset="earliest",
-            # A leader that missed the topic's metadata gives out no partitions until it asks again.
-            consumer_metadata_max_age_ms=5_000,
-            datadir=folder,
-            stream_buffer_maxsize=BATCH_RECORDS,
-            # A rebalance must not wait on a batch that is waiting for the database.
-            stream_wait_empty=False,
-            topic_allow_declare=False,
-            topic_disable_leader=True,
-            web_enabled=False,
-        )
+        tracker = self._tracker
+
+        async def claim(partitions: set[int]) -> Mapping[int, int]:
+            try:
+                offsets = await asyncio.to_thread(tracker.claim, partitions)
+            except (KafkaUnusableError, *database.FAILURES) as error:
+                # The next check that can be made starts it again.
+                log.warning("The positions cannot be checked: %s", database.reason(error))
+                offsets = {}
+            self._partitions, self._failure = partitions, None
+            log.info("Reading partitions %s", ", ".join(map(str, sorted(partitions))))
+            return offsets
+
+        app = faust_app.create(self._broker, folder, claim)
 
         # Raw bytes, since a typed topic stalls on a record that it cannot decode.
-        @app.agent(app.topic(broker.topic, key_serializer="raw", value_serializer="raw"))
+        @app.agent(app.topic(self._broker.topic, key_serializer="raw", value_serializer="raw"))
         async def store_views(stream: Any) -> None:
-            await self._store_views(stream)
+            await self._store_views(stream, tracker)
+
+        @app.on_partitions_revoked.connect
+        async def let_go(*_: Any, **__: Any) -> None:
+            self._partitions = set()
 
         @app.on_partitions_assigned.connect
-        async def report_share(*arguments: Any, **_: Any) -> None:
-            self._partitions = {share.partition for share in arguments[1]}
-            numbers = ", ".join(map(str, sorted(self._partitions)))
-            log.info("Reading partitions %s", numbers or "(none)")
+        async def report_no_share(*arguments: Any, **_: Any) -> None:
+            if not arguments[1]:
+                self._failure = None
+                log.info("Reading partitions (none)")
 
         return app
 
 
-async def _until_done(write: WriteRecords, records: Sequence[bytes]) -> None:
+def _place(message: Any) -> tuple[int, int, int | None]:
+    return message.partition, message.offset, message.timestamp and round(message.timestamp * 1000)
+
+
+async def _until_done(write: Callable[[list[Any]], None], batch: list[Any]) -> None:
     delay = 0.05
     while True:
         try:
-            return await asyncio.to_thread(write, records)
+            return await asyncio.to_thread(write, batch)
         except Exception as error:
             log.warning("A batch will be written again: %s", database.reason(error))
         await asyncio.sleep(delay)
         delay = min(2 * delay, _LONGEST_RETRY_SECONDS)
-
-
-async def _until_failure(app: faust.App) -> BaseException:
-    starting = asyncio.create_task(app.start())
-    try:
-        while True:
-            await asyncio.sleep(0.25)
-            failure = (starting.done() and starting.exception()) or app.crash_reason
-            if failure := failure or _consumer_failure(app):
-                return failure
-    finally:
-        starting.cancel()
-        # With the broker away, leaving the group would take a minute. Nothing is lost by not.
-        await asyncio.wait([asyncio.create_task(app.stop())], timeout=_STOP_SECONDS)
-
-
-def _consumer_failure(app: Any) -> BaseException | None:
-    # aiokafka keeps a fatal error for the next fetch, which Faust never makes in mid-rebalance.
-    consumer = app.consumer._thread._consumer
-    return getattr(consumer and consumer._coordinator, "_pending_exception", None)
-
-
-def _credentials(broker: Broker) -> Any:
-    if broker.username:
-        return faust.SASLCredentials(
-            username=broker.username,
-            password=broker.password,
-            mechanism=broker.sasl_mechanism,
-            ssl_context=broker.tls,
-        )
-    return broker.tls

@@ -172,7 +172,7 @@ def browser():
 def http(engine, site):
     """A client of the whole application, with a token for every site."""
     with engine.begin() as connection:
-        token = tokens.create(connection, None)
+        token = tokens.create(connection)
     with serving.client(engine) as client:
         client.headers["authorization"] = f"Bearer {token}"
         yield client

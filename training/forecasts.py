@@ -11,7 +11,7 @@ from ..models.measures import Floats
 from ..models.modes import MODES
 from ..models.progress import Progress, silent
 from ..models.san import text
-from ..store import articles, database, forecasts, mixtures, outcomes
+from ..store import articles, database, forecasts, mixtures, outcomes, sites
 from ..store.sites import Site
 
 MAX_ARTICLES = 10_000
@@ -51,6 +51,7 @@ def evaluate(
 
 
 def _articles(connection: Connection, site: Site) -> fitting.Articles:
+    sites.require_its_days(connection, site)
     found = outcomes.mixes(connection, site, fitting.MIN_VIEWS, MAX_ARTICLES)
     contents = articles.contents(connection, [row.id for row in found])
     texts = {row.id: row.text for row in contents if text.words(row.text or "")}

@@ -61,7 +61,7 @@ def _site(site: str, engine: Database, grant: Grant) -> sites.Site:
     if found and grant.covers(found):
         return found
     # One site's token must not reveal which other sites exist.
-    if grant.site_id:
+    if not grant.every_site:
         raise HTTPException(403, f"This token is not for {host}.")
     raise HTTPException(404, sites.unknown_host(host))
 
@@ -87,5 +87,5 @@ def require_writing(grant: Grant) -> None:
 
 
 def require_every_site(grant: Grant) -> None:
-    if grant.site_id:
+    if not grant.every_site:
         raise HTTPException(403, "This needs a token for every site, made without --site.")

@@ -47,7 +47,7 @@ class App:
         self._api.state.engine = engine
         self._api.state.live = self.live
         self._api.state.public_url = public_url
-        self._api.state.stream = functools.partial(operations.stream, broker)
+        self._api.state.stream = functools.partial(operations.stream, broker, engine)
         self._api.state.predictions = serving.Service()
         self._api.state.forecasts = self.forecasts = forecaster.Service(self._api.state.predictions)
         self._api.state.scrapers = set()
@@ -56,6 +56,9 @@ class App:
         if collector:
             self.checks["sink"] = collector.commits.problem
             self._api.add_route(snippet.PATH, snippet.Snippet().respond)
+        self.stream_watch = monitoring.StreamWatch(self._api.state.stream)
+        if collector and broker:
+            self.checks["stream"] = self.stream_watch.problem
         for router in monitoring.router, *routers:
             self._api.include_router(router)
         for kind in errors.EXPLAINED:

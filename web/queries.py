@@ -157,7 +157,7 @@ def status(request: Request, ask: access.Ask, grant: access.Grant, reply: Reply)
     """What became of the last day's beacons, and how far the workers are behind."""
     stream = request.app.state.stream()
     with ask() as about:
-        return reply(operations.status(about, stream, every_site=not grant.site_id))
+        return reply(operations.status(about, stream, every_site=grant.every_site))
 
 
 @_get("/models", shapes.Models)

@@ -17,7 +17,7 @@ def upgrade() -> None:
 
 
 def _replace_rollups() -> None:
-    # `schema.upgrade` counts them afresh from the views, in this same transaction.
+    # `schema.upgrade` counts them afresh from the views.
     op.drop_table("rollups")
     sums = (
         "views scored gated bodiless led_on dwell_ms engaged_views engaged_ms depth_views depth_px "

@@ -1,4 +1,4 @@
 UPDATE views
 SET article_id = batch.target
 FROM {batch}
-WHERE views.article_id = batch.source
+WHERE views.article_id = batch.source AND {among}

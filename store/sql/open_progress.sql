@@ -8,7 +8,7 @@ FROM (
     SELECT article_id, dwell, engaged, length, viewport, seen_at, device, source, traits,
         {referring_host} AS referrer
     FROM ({visible_views}) AS views
-    WHERE seen_at > :open_after AND mode_model IS NOT NULL
+    WHERE seen_at > :open_after AND seen_at <= :future AND mode_model IS NOT NULL
         AND started_at >= :since AND started_at < :until
 ) AS facts
 WHERE {conditions}

@@ -1,7 +1,8 @@
 -- Totals by group, for the views that started in a range: whole days from the daily rollups, the
 -- ragged ends from the quarters, and the views that are not yet rolled up from their rows.
 WITH unrolled AS (
-    SELECT {key} AS key, min({name}) AS name, visible AND seen_at > :open_after AS is_open, {sums}
+    SELECT {key} AS key, min({name}) AS name,
+        visible AND seen_at > :open_after AND seen_at <= :future AS is_open, {sums}
     FROM (
         WITH signed AS (
             SELECT 1 AS sign, false AS pruned, * FROM ({visible_views}) AS views

@@ -18,13 +18,18 @@ WHERE CASE WHEN started_at < pruned_before
 ORDER BY id
 ON CONFLICT (id) DO UPDATE SET
     started_at = least(views.started_at, excluded.started_at),
-    ({running_totals}) = (
-        SELECT {running_totals}
+    ({running_totals}, reader, traits) = (
+        SELECT {running_totals},
+            CASE WHEN forgotten.at IS NULL THEN winner.reader END,
+            CASE WHEN forgotten.at IS NULL THEN winner.traits END
         FROM (
             SELECT excluded.* WHERE excluded.seq > views.seq
             UNION ALL
             SELECT views.* WHERE excluded.seq <= views.seq
         ) AS winner
+        -- A device's clock stands still while it sleeps, so a beacon can imply too late a start.
+        LEFT JOIN forgotten ON forgotten.reader = winner.reader
+            AND forgotten.at >= least(views.started_at, excluded.started_at)
     )
 WHERE excluded.seq > views.seq
     OR (excluded.started_at < views.started_at AND excluded.seen_at IS NOT NULL)

@@ -59,7 +59,7 @@ def test_a_restore_equals_its_backup_and_a_broken_file_leaves_room_for_a_good_on
 def test_the_password_is_in_no_programs_arguments(engine, database_url, tmp_path, monkeypatch):
     commands, run = [], subprocess.run
     monkeypatch.setattr(subprocess, "run", lambda c, **more: commands.append(c) or run(c, **more))
-    address = database.address(database_url) | {"password": "hunter2"}
+    address = {"password": "hunter2"}
     backups.back_up(engine, address, tmp_path / "dwell.dump")
     assert commands
     assert "hunter2" not in str(commands)

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from dwell.admin import doctor, doctor_kafka
-from dwell.collector import lag, records
+from dwell.collector import records
 from dwell.collector.producer import Producer
+from dwell.stream import backlog
 from dwell.stream.ingest import Ingest
 from tests.support import stored
 from tests.support.samples import observation
@@ -44,16 +45,19 @@ def test_each_trouble_in_the_database_has_its_remedy(engine, site, tmp_path):
     assert troubles(doctor.of_database(engine, None)) == {"schema": "dwellctl db upgrade"}
 
 
-def test_it_says_when_no_worker_reads(stoppable_kafka, monkeypatch):
+def test_it_says_when_no_worker_reads(stoppable_kafka, engine, monkeypatch):
     broker = stoppable_kafka.broker
-    assert lag.measure(broker) == (0, 0)
+    assert backlog.measure(broker, engine)[:2] == (0, 0)
     producer = Producer(broker)
     for _ in range(3):
         producer.write([observation()])
     producer.close()
-    assert lag.measure(broker).records == 3
-    monkeypatch.setattr(lag, "STALLED_SECONDS", 0)
-    assert "dwellctl worker" in troubles(doctor_kafka.check(broker))["lag"]
+    assert backlog.measure(broker, engine).records == 3
+    monkeypatch.setattr(backlog, "STALLED_SECONDS", 0)
+    monkeypatch.setattr(doctor_kafka, "PROBE_SECONDS", 1)
+    found = troubles(doctor_kafka.check(broker, engine))
+    assert "dwellctl worker" in found["lag"]
+    assert "dwellctl worker" in found["probe"]
 
 
 @pytest.mark.parametrize(
@@ -63,6 +67,8 @@ def test_it_says_when_no_worker_reads(stoppable_kafka, monkeypatch):
         (1, {}, "failed", "Bring the brokers back"),
         (3, {"min.insync.replicas": "1"}, "warning", "min.insync.replicas=2"),
         (3, {"cleanup.policy": "compact"}, "failed", "cleanup.policy=delete"),
+        (3, {"retention.ms": "3600000"}, "warning", "retention.ms"),
+        (3, {"retention.bytes": "1000000"}, "warning", "retention.bytes"),
         (3, {"max.message.bytes": str(records.MAX_RECORD_BYTES)}, "failed", "max.message.bytes"),
     ],
 )

@@ -100,8 +100,7 @@ def test_pruning_keeps_every_total_through_replays_rebuilds_and_rescoring(
     Ingest(engine).write(history)
     Ingest(engine).write(delayed)
     stored.rows(engine, "DELETE FROM rollups WHERE NOT pruned")
-    with engine.begin() as connection:
-        recounts.mend_all(connection, newsroom.site.id)
+    list(recounts.mend(engine, newsroom.site.id))
     assert answers() == before
 
     mixture = starter.mixture()

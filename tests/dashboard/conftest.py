@@ -15,7 +15,7 @@ from tests.support.samples import READ, URL, observation
 @contextlib.contextmanager
 def signed_in(browser, engine, http, **options):
     with engine.begin() as connection:
-        secret = tokens.create(connection, None, link_life=tokens.LINK_LIFE)
+        secret = tokens.create(connection, link_life=tokens.LINK_LIFE)
     with browser.new_context(base_url=str(http.base_url), **options) as context:
         editor = Editor(context.new_page(), engine, http)
         editor.page.goto(tokens.link("", secret))

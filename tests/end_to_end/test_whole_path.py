@@ -12,7 +12,7 @@ import pytest
 from dwell.models import starter
 from dwell.models.measures import Measures
 from dwell.models.modes import MODES
-from dwell.store import database
+from dwell.store import locks
 from tests.support import pages, real_pages, stored
 from tests.support.processes import eventually
 from tests.support.samples import READ, beacon
@@ -112,7 +112,7 @@ def test_sigterm_answers_the_requests_under_way_before_it_stops(dwellctl, engine
     url = f"{server.address}/v1/beacon"
     with ThreadPoolExecutor() as pool:
         with engine.begin() as connection:
-            database.pause_scoring(connection)
+            locks.pause_scoring(connection)
             answer = pool.submit(httpx.post, url, json=beacon(), trust_env=False)
             eventually(
                 lambda: stored.count(engine, "pg_locks WHERE NOT granted AND locktype = 'advisory'")

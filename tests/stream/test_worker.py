@@ -7,7 +7,8 @@ import json
 import httpx
 from kafka import KafkaAdminClient, KafkaProducer
 
-from dwell.collector import broker, lag, records
+from dwell.collector import broker, records
+from dwell.stream import backlog
 from dwell.stream import worker as workers
 from dwell.stream.ingest import Ingest
 from tests.support import stored
@@ -141,13 +142,13 @@ def test_a_stalled_worker_fails_its_health_check_and_says_so_in_json(
     assert {json.loads(line)["level"] for line in worker.output.splitlines()[1:]} >= {"warning"}
 
 
-def test_a_worker_that_reads_nothing_while_records_wait_is_stalled(kafka, monkeypatch):
-    monkeypatch.setattr(workers, "_WATCH_SECONDS", 0.01)
-    monkeypatch.setattr(lag, "STALLED_SECONDS", 0)
+def test_a_worker_that_reads_nothing_while_records_wait_is_stalled(kafka, engine, monkeypatch):
+    monkeypatch.setattr(workers, "CHECK_SECONDS", 0.01)
+    monkeypatch.setattr(backlog, "STALLED_SECONDS", 0)
     produce(kafka, [b"unread"])
 
     async def watch():
-        worker = workers.Worker(kafka.broker, print)
+        worker = workers.Worker(kafka.broker, engine)
         watching = asyncio.create_task(worker._watch())
         while not (problem := await worker.problem()):
             await asyncio.sleep(0.05)

@@ -16,9 +16,9 @@ from dataclasses import dataclass
 
 import psutil
 
-from dwell.collector import lag
-from dwell.store import database, embedded
+from dwell.store import database, embedded, locks
 from dwell.store.errors import DwellError
+from dwell.stream import backlog
 from tests.support import mock_kafka, stored
 from tests.support.processes import Dwellctl, free_port
 
@@ -186,7 +186,7 @@ class Installation:
         """It is held there for long enough that Faust commits whatever was acknowledged."""
         self._catch_up(chance)
         with self._engine.begin() as connection:
-            database.pause_scoring(connection)
+            locks.pause_scoring(connection)
             time.sleep(2.5)
             self.kill_a_worker(chance)
 
@@ -232,7 +232,7 @@ class Installation:
         while self._mock:
             self._restart_the_fallen(chance)
             with contextlib.suppress(DwellError):
-                asked, behind = time.time(), lag.measure(self._broker)
+                asked, behind = time.time(), backlog.measure(self._broker, self._engine)
                 if not behind.records or asked - behind.seconds > began:
                     return
             # The mock often refuses a group's second member, which restarts every rebalance.

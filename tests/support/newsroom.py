@@ -3,7 +3,7 @@
 import inspect
 from datetime import UTC, datetime, timedelta
 
-from dwell.store import sites
+from dwell.store import recounts, sites
 from dwell.stream.ingest import Ingest
 from dwell.web.answers import lists, live, standouts, totals
 from dwell.web.answers.asking import Asking
@@ -22,6 +22,7 @@ class Newsroom:
     def move_to(self, zone):
         with self._engine.begin() as connection:
             self.site = sites.add(connection, "news.example", timezone=zone)
+        list(recounts.mend(self._engine, self.site.id))
 
     def sees(self, *views):
         fixed = {"started_at": NOW.timestamp() - 100, "seen_at": NOW.timestamp()}

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import text
 
-from dwell.store import database
+from dwell.store import locks
 from dwell.stream.ingest import Ingest
 from dwell.training import snapshots
 from dwell.training.request import Request
@@ -51,7 +51,7 @@ def test_views_that_settle_after_a_run_go_to_the_next_and_gated_ones_to_none(
 def test_a_batch_that_commits_late_is_not_skipped(publisher, engine, site):
     publisher.retrain()
     with ThreadPoolExecutor() as pool, engine.begin() as slow_batch:
-        database.hold_scoring_rules(slow_batch)
+        locks.hold_scoring_rules(slow_batch)
         rewrite = "UPDATE views SET generation = (SELECT generation FROM installation)"
         slow_batch.execute(text(rewrite))
         taking = pool.submit(fresh_views, engine, site)

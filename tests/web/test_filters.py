@@ -148,7 +148,7 @@ def test_closing_silent_views_changes_no_answer_and_they_can_open_again(newsroom
         ]
 
     before = answers(after=100)
-    stored_views.close_silent(engine, NOW + timedelta(seconds=10))
+    stored_views.close_silent(engine, NOW + timedelta(seconds=10), NOW + timedelta(seconds=100))
     assert stored.count(engine, "views WHERE visible") == 0
     assert answers(after=100) == before
 

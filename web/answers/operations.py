@@ -2,12 +2,15 @@
 
 from datetime import timedelta
 
-from ...collector import lag, tally
+from sqlalchemy import Engine
+
+from ...collector import tally
 from ...collector.broker import Broker
+from ...collector.kafka_errors import KafkaUnusableError
 from ...store import jobs, set_aside, tallies
-from ...store.errors import DwellError
 from ...store.selections import Period
 from ...training import versions
+from ..formats import counted, span
 from .asking import Answer, Asking
 
 MEANINGS = {
@@ -65,15 +68,36 @@ def models(ask: Asking) -> Answer:
     }
 
 
-def stream(broker: Broker | None) -> Answer:
-    answer = {"through": "kafka" if broker else "postgres", "error": None}
+def stream(broker: Broker | None, engine: Engine) -> Answer:
+    """`problems` says in words why acknowledged beacons are not stored, and is otherwise empty."""
+    answer = {"through": "kafka" if broker else "postgres", "error": None, "problems": []}
+    figures = {"lag_records": 0, "lag_seconds": 0, "lost_records": 0, "cuts": 0}
+    answer |= {"stalled": False, "expires_in_seconds": None}
+    if not broker:
+        return answer | figures
+    from ...stream import backlog  # kafka-python, which other answers do without
+
     try:
-        records, seconds = lag.measure(broker) if broker else (0, 0)
-    except DwellError:
-        # Its message names the brokers, which are not every reader's business.
-        return answer | {
-            "lag_records": None,
-            "lag_seconds": None,
-            "error": "Kafka is not answering.",
-        }
-    return answer | {"lag_records": records, "lag_seconds": round(seconds, 1)}
+        behind = backlog.measure(broker, engine)
+        kept = backlog.seconds_kept(broker) if behind.records else None
+    except KafkaUnusableError as error:
+        return answer | dict.fromkeys(figures) | {"error": error.cause, "problems": [error.cause]}
+    left = None if kept is None else max(0, round(kept - behind.seconds))
+    problems = []
+    if behind.is_stalled or (kept and behind.seconds > kept / 2):
+        problems.append(f"Acknowledged beacons have waited {span(behind.seconds)} to be stored.")
+        if left is not None:
+            problems.append(f"Kafka's retention may delete the oldest in {span(left)}.")
+    stalled = bool(problems)
+    if behind.lost_records:
+        lost = counted(behind.lost_records, "record")
+        problems.append(f"Kafka's retention deleted {lost} unread, so their beacons are lost.")
+    return answer | {
+        "lag_records": behind.records,
+        "lag_seconds": round(behind.seconds, 1),
+        "lost_records": behind.lost_records,
+        "cuts": behind.cuts,
+        "expires_in_seconds": left,
+        "stalled": stalled,
+        "problems": problems,
+    }

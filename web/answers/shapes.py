@@ -180,7 +180,12 @@ class Stream(TypedDict):
     through: str
     lag_records: int | None
     lag_seconds: float | None
+    expires_in_seconds: int | None
+    lost_records: int | None
+    cuts: int | None
+    stalled: bool
     error: str | None
+    problems: list[str]
 
 
 class Status(Scope):

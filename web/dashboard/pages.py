@@ -100,7 +100,7 @@ def draft_forecast(place: Place, given: Annotated[Any, Depends(_draft)]) -> Resp
 def status(place: Place) -> Response:
     stream = place.request.app.state.stream()
     with place.ask() as ask:
-        answer = operations.status(ask, stream, every_site=not place.grant.site_id)
+        answer = operations.status(ask, stream, every_site=place.grant.every_site)
     return drawing.page("status", place=place, answer=answer)
 
 

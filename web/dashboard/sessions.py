@@ -9,7 +9,7 @@ from ...store import tokens
 from .. import access, bodies
 from . import drawing
 
-_COOKIE_SECONDS = 180 * 86_400
+_COOKIE_SECONDS = int(tokens.SESSION_LIFE.total_seconds())
 
 router = APIRouter(include_in_schema=False)
 
