@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 from dwell.collector.broker import Broker
 from dwell.migrations import schema
 from dwell.store import database, embedded, sites, tokens
-from tests.support import browsers, mock_kafka, noida, serving
+from tests.support import apache_kafka, browsers, clusters, mock_kafka, noida, serving
 from tests.support.newsroom import Newsroom
 from tests.support.processes import Dwellctl
 
@@ -30,17 +30,47 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+# Tests that use one of these fixtures are deselected without it, and the run says so.
+_OPTIONAL = {
+    "real_data": (os.environ.get("DWELL_TEST_DATA"), "DWELL_TEST_DATA is not set"),
+    "real_kafka": (os.environ.get("DWELL_TEST_KAFKA"), "DWELL_TEST_KAFKA is not set"),
+    "kafka_home": (apache_kafka.HOME, "DWELL_TEST_KAFKA_HOME is not set"),
+    "pgbouncer": (clusters.PGBOUNCER, "PgBouncer is not installed"),
+}
+_MISSING = {name: reason for name, (found, reason) in _OPTIONAL.items() if not found}
+
+
 def pytest_collection_modifyitems(config, items):
-    if not os.environ.get("DWELL_TEST_DATA"):
-        needing = [item for item in items if "real_data" in item.fixturenames]
-        items[:] = [item for item in items if item not in needing]
-        config.hook.pytest_deselected(items=needing)
+    needing = [item for item in items if _MISSING.keys() & item.fixturenames]
+    items[:] = [item for item in items if item not in needing]
+    config.hook.pytest_deselected(items=needing)
 
 
-def pytest_report_header():
-    if not os.environ.get("DWELL_TEST_DATA"):
-        return "DWELL_TEST_DATA is not set, so the tests on real data are deselected."
-    return None
+def pytest_terminal_summary(terminalreporter):
+    for name, reason in _MISSING.items():
+        terminalreporter.write_line(f"{reason}, so the tests that use `{name}` are deselected.")
+
+
+@pytest.fixture(scope="session")
+def pgbouncer():
+    return clusters.PGBOUNCER
+
+
+@pytest.fixture(scope="session")
+def kafka_home():
+    return apache_kafka.HOME
+
+
+@pytest.fixture
+def own_kafka(kafka_home, tmp_path):
+    """An Apache Kafka that the test may kill."""
+    with apache_kafka.running(tmp_path) as kafka:
+        yield kafka
+
+
+@pytest.fixture
+def real_kafka():
+    return Kafka(None, os.environ["DWELL_TEST_KAFKA"])
 
 
 @pytest.fixture(scope="session")

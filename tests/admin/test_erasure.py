@@ -17,13 +17,7 @@ from dwell.stream.ingest import Ingest
 from tests.support import stored
 from tests.support.newsroom import NOW
 from tests.support.samples import URL, observation
-
-
-def everything(engine):
-    tables = stored.rows(engine, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
-    kept = [name for (name,) in tables if name != "forgotten"]
-    rows = [row for name in kept for row in stored.rows(engine, f"SELECT * FROM {name}")]
-    return repr(rows).replace("-", "")
+from tests.support.stored import everything
 
 
 def test_a_forgotten_reader_is_nowhere_and_a_replay_does_not_bring_them_back(
@@ -48,6 +42,7 @@ def test_a_forgotten_reader_is_nowhere_and_a_replay_does_not_bring_them_back(
     late = [msgspec.structs.replace(views[0], seq=2), observation(**mine)]
     Ingest(engine).write_records([*topic[:2], *records.encode(late)])
     assert theirs not in everything(engine)
+    assert "mine" not in everything(engine)
     assert others in everything(engine)
     assert dwellctl.json("summary", "--site", "news.example")["views"] == before["views"] + 1
     stored.assert_rollups_equal_rows(engine)
@@ -55,6 +50,29 @@ def test_a_forgotten_reader_is_nowhere_and_a_replay_does_not_bring_them_back(
     # They may come back, and consent again.
     Ingest(engine).write([observation(**mine, started_at=time.time() + 1)])
     assert theirs in everything(engine)
+
+
+@pytest.mark.parametrize("late_first", [False, True])
+def test_a_beacon_whose_clock_slept_does_not_bring_a_reader_back(engine, site, late_first):
+    theirs = forget.hash_of(engine, "u17")
+    early = observation(reader=theirs, traits={"plan": "paid"}, visible=True)
+    late = msgspec.structs.replace(early, seq=2, started_at=time.time() + 60)
+    if not late_first:
+        Ingest(engine).write([early])
+    forget.run(engine, theirs)
+    for arrival in [late, early] if late_first else [late]:
+        Ingest(engine).write([arrival])
+    (view,) = stored.rows(engine)
+    assert (view.seq, view.reader, view.traits) == (2, None, None)
+
+
+def test_a_record_that_is_set_aside_after_forgetting_lacks_the_reader(engine, site):
+    theirs = forget.hash_of(engine, "u17")
+    forget.run(engine, theirs)
+    stray = observation(reader=theirs, traits={"rare": "mine"}, url="https://later.example/a")
+    Ingest(engine).write_records(records.encode([stray]))
+    assert stored.count(engine, "set_aside") == 1
+    assert not any(text in everything(engine) for text in (theirs, "mine"))
 
 
 @pytest.fixture

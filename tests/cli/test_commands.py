@@ -24,6 +24,8 @@ from tests.support.samples import URL, beacon
         ("export views -o absent/out.csv", "folder that exists"),
         ("modes import /dev/null", "not a mode model"),
         ("worker", "DWELL_KAFKA"),
+        ("summary --site news.example --site m.news.example", "takes one value"),
+        ("export views -o a.csv --output=b.csv", "takes one value"),
     ],
 )
 def test_a_mistake_gets_one_line_with_the_remedy(dwellctl, site, arguments, remedy):

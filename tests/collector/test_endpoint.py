@@ -135,6 +135,16 @@ def test_a_nul_in_any_text_costs_no_view(http, engine):
     assert (stored.count(engine), stored.count(engine, "set_aside")) == (len(odd), 0)
 
 
+def test_half_an_emoji_in_any_text_costs_no_view(http, engine):
+    names = ("title", "author", "section", "published_at", "reader", "referrer", "canonical")
+    halves = [beacon(**{name: "a\udf0a"}) for name in names]
+    halves += [beacon(traits={"\ud83c": "\ud83c"}), beacon(url=URL + "\ud83c")]
+    whole = beacon(url=URL + "/b", title="\\ud83c 🌊\ud83c")
+    assert post(http, [*halves, whole]).status_code == 204
+    assert stored.count(engine) == len(halves) + 1
+    assert ("\\ud83c 🌊\ufffd",) in stored.rows(engine, "SELECT title FROM articles")
+
+
 def test_odd_or_surplus_traits_are_dropped_and_the_view_is_kept(http, engine):
     post(http, beacon(traits={"roles": ["editor"]} | {str(n): "x" for n in range(11)}))
     assert stored.rows(engine)[0].traits == {str(n): "x" for n in range(10)}

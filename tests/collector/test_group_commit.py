@@ -88,6 +88,27 @@ def test_a_stuck_sink_gets_quick_refusals_and_nothing_piles_up():
     assert writes == [1, 1]
 
 
+def test_after_a_slow_failure_requests_are_refused_at_once_until_a_probe_gets_through(monkeypatch):
+    monkeypatch.setattr(group_commit, "_SLOW_FAILURE_SECONDS", 0.01)
+    up, writes = threading.Event(), []
+
+    def sink(batch):
+        writes.append(len(batch))
+        if not up.wait(0.05):
+            raise TimeoutError
+
+    async def steps(write):
+        for _ in range(5):
+            assert await write() == 503
+            await asyncio.sleep(0.05)
+        up.set()
+        while await write() != 204:
+            await asyncio.sleep(0.01)
+
+    scenario(sink, steps)
+    assert (writes[0], set(writes[1:-1]), writes[-1]) == (1, {0}, 1)
+
+
 def test_a_full_queue_refuses_more():
     async def steps(write):
         full = group_commit.MAX_WAITING

@@ -1,9 +1,9 @@
 """The documented nginx configuration, in front of a real server."""
 
+import contextlib
 import grp
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import httpx
@@ -11,10 +11,11 @@ import pytest
 from playwright.sync_api import expect
 
 from dwell.store import conda
+from tests.support import certificates
 from tests.support.processes import Running, eventually, free_port
 from tests.support.samples import beacon
 
-CONFIGURATION = Path(__file__).parents[2] / "deploy/nginx.conf"
+DEPLOY = Path(__file__).parents[2] / "deploy"
 
 
 @pytest.fixture(scope="session")
@@ -23,45 +24,64 @@ def programs():
     return conda.programs("nginx", 1)
 
 
-@pytest.fixture
-def proxied(programs, dwellctl, site, tmp_path):
-    """The server, and the address of nginx."""
-    port = free_port()
-    origin = f"https://127.0.0.1:{port}"
-    server = dwellctl.start(
-        "serve", "--port", 0, DWELL_PUBLIC_URL=origin, DWELL_TRUSTED_PROXIES="127.0.0.1"
-    )
-    certificate = (
-        "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout privkey.pem -out fullchain.pem"
-    )
-    subprocess.run(
-        [programs / "openssl", *certificate.split()], cwd=tmp_path, check=True, capture_output=True
-    )
-    text = re.sub(r"/etc/letsencrypt/live/[^/]+", str(tmp_path), CONFIGURATION.read_text())
-    text = text.replace("127.0.0.1:8000", server.address.removeprefix("http://"))
-    text = text.replace("listen 443", f"listen 127.0.0.1:{port}")
+@contextlib.contextmanager
+def running_nginx(programs, folder, servers):
+    """With the error log that a distribution gives it, which is its output here."""
     scratch = " ".join(
-        f"{kind}_temp_path {tmp_path}/{kind};"
+        f"{kind}_temp_path {folder}/{kind};"
         for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
     # As root, nginx wants a group that Debian does not have.
     user = f"user root {grp.getgrgid(0).gr_name};" if os.geteuid() == 0 else ""
-    (tmp_path / "nginx.conf").write_text(
-        f"{user} daemon off; master_process off; pid {tmp_path}/pid; error_log stderr;\n"
-        f"events {{}} http {{ {scratch}\n{text} }}"
+    (folder / "nginx.conf").write_text(
+        f"{user} daemon off; master_process off; pid {folder}/pid; error_log stderr notice;\n"
+        f"events {{}} http {{ {scratch}\n{servers} }}"
     )
-    command = [programs / "nginx", "-e", "stderr", "-c", tmp_path / "nginx.conf"]
-    nginx = Running(command, dict(os.environ), tmp_path / "nginx.log")
+    command = [programs / "nginx", "-e", "stderr", "-c", folder / "nginx.conf"]
+    nginx = Running(command, dict(os.environ), folder / "nginx.log")
     try:
-        eventually(lambda: nginx.process.poll() is not None or (tmp_path / "pid").exists())
+        eventually(lambda: nginx.process.poll() is not None or (folder / "pid").exists())
         assert nginx.process.poll() is None, nginx.output
-        yield server, origin
+        yield nginx
     finally:
         nginx.stop()
 
 
+def front(folder, port, upstream):
+    """deploy/nginx.conf, on this port and in front of that address."""
+    own = certificates.make(folder, "nginx")
+    text = re.sub(r"/etc/\S+/fullchain.pem", own.path, (DEPLOY / "nginx.conf").read_text())
+    text = re.sub(r"/etc/\S+/privkey.pem", own.key, text)
+    text = text.replace("127.0.0.1:8000", upstream.removeprefix("http://"))
+    return text.replace("listen 443", f"listen 127.0.0.1:{port}")
+
+
+@pytest.fixture(params=["alone", "before the gateway", "under a path"])
+def proxied(request, programs, dwellctl, site, tmp_path):
+    """The server, nginx, and the address that readers use."""
+    port = free_port()
+    origin = f"https://127.0.0.1:{port}" + "/stats" * (request.param == "under a path")
+    server = dwellctl.start(
+        "serve", "--port", 0, DWELL_PUBLIC_URL=origin, DWELL_TRUSTED_PROXIES="127.0.0.1"
+    )
+    upstream, gateway = server.address, ""
+    if request.param == "before the gateway":
+        upstream = f"127.0.0.1:{free_port()}"
+        gateway = (
+            (DEPLOY / "compose-nginx.conf").read_text().replace("listen 8000", f"listen {upstream}")
+        )
+        gateway = re.sub(r"http://\$\w+:8000", server.address, gateway)
+    servers = front(tmp_path, port, upstream) + gateway
+    if request.param == "under a path":
+        servers = servers.replace("location / ", "location /stats/ ").replace(
+            "//dwell;", "//dwell/;"
+        )
+    with running_nginx(programs, tmp_path, servers) as nginx:
+        yield server, nginx, origin
+
+
 def test_the_link_live_events_and_client_addresses_pass_through(proxied, browser):
-    server, origin = proxied
+    server, nginx, origin = proxied
 
     def post(address, sent, **headers):
         # Only 127.0.0.1 is nginx's own, so the other loopback addresses stand for readers.
@@ -83,4 +103,5 @@ def test_the_link_live_events_and_client_addresses_pass_through(proxied, browser
     )
     assert post("127.0.0.3", beacon()) == 204
     assert server.stop() == 0
-    assert "127.0.0.2" not in server.output
+    assert post("127.0.0.2", beacon()) == 502
+    assert "127.0.0.2" not in server.output + nginx.output

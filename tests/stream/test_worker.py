@@ -5,7 +5,7 @@ import contextlib
 import json
 
 import httpx
-from kafka import KafkaAdminClient, KafkaProducer
+from kafka import KafkaAdminClient
 
 from dwell.collector import broker, records
 from dwell.stream import backlog
@@ -13,24 +13,8 @@ from dwell.stream import worker as workers
 from dwell.stream.ingest import Ingest
 from tests.support import stored
 from tests.support.processes import eventually
-from tests.support.samples import beacon, observation
-
-
-def post(address, count=1):
-    beacons = [beacon() for _ in range(count)]
-    return httpx.post(f"{address}/v1/beacon", json=beacons, trust_env=False, timeout=20).status_code
-
-
-def produce(kafka, values):
-    kafka.broker.ensure_topic()
-    options = kafka.broker.client_options()
-    with contextlib.closing(KafkaProducer(**options, enable_idempotence=False)) as producer:
-        for value in values:
-            producer.send(kafka.broker.topic, value, key=None if value else b"k").get(10)
-
-
-def arrive(engine, count):
-    eventually(lambda: stored.count(engine) == count, 60)
+from tests.support.samples import observation
+from tests.support.traffic import arrive, post, produce
 
 
 def test_junk_on_the_topic_is_set_aside_and_everything_else_lands(engine, site, kafka, dwellctl):

@@ -21,6 +21,15 @@ def count(engine, table="views"):
     return rows(engine, f"SELECT count(*) FROM {table}")[0][0]
 
 
+def everything(engine):
+    """All that is stored, as text, but for the list of forgotten readers."""
+    tables = rows(engine, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+    kept = [name for (name,) in tables if name != "forgotten"]
+    return repr([row for name in kept for row in rows(engine, f"SELECT * FROM {name}")]).replace(
+        "-", ""
+    )
+
+
 def assert_rollups_equal_rows(engine):
     zones = {site.id: ZoneInfo(site.timezone) for site in rows(engine, "SELECT * FROM sites")}
     expected = defaultdict(Counter)
