@@ -42,9 +42,10 @@ async def _supervise(jobs: tuple[Job, ...]) -> None:
     for task in tasks:
         task.cancel()
         await asyncio.wait([task])
-    for task in done:
-        task.result()
     # A thread that waits on Kafka or Postgres cannot be cancelled, and holds nothing acknowledged.
-    leaving = threading.Timer(_LINGER_SECONDS, os._exit, [0])
+    failed = any(task.exception() for task in done)
+    leaving = threading.Timer(_LINGER_SECONDS, os._exit, [int(failed)])
     leaving.daemon = True
     leaving.start()
+    for task in done:
+        task.result()

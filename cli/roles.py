@@ -52,6 +52,7 @@ def worker(
     from . import process, wiring
 
     with wiring.open_database(create=True) as engine, contextlib.ExitStack() as stack:
+        broker.wait_for_topic()
         worker, jobs = Worker(broker, engine), []
         if port is not None:
             from ..web import server

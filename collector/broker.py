@@ -5,7 +5,7 @@ import ssl
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from . import kafka_errors
 
@@ -67,7 +67,7 @@ class Broker:
         for server in self.servers:
             alone = {"bootstrap_servers": [server], "bootstrap_timeout_ms": PATIENCE_MS}
             options = self.client_options() | alone
-            if not (refusal := self._refusal(server, options)):
+            if not (refusal := kafka_errors.of_greeting(self, server, options)):
                 return options
             refusals.append(refusal)
         raise min(refusals, key=lambda each: isinstance(each, kafka_errors.NotAnsweringError))
@@ -89,13 +89,13 @@ class Broker:
             "group_id": self.group,
             "enable_auto_commit": False,
             "auto_offset_reset": "earliest",
-            "allow_auto_create_topics": False,
             "metrics_enabled": False,
         }
         with (
             self.explained("Read"),
             contextlib.closing(KafkaConsumer(**options | more)) as consumer,
         ):
+            create_no_topics(cast(Any, consumer)._cluster)
             yield consumer
 
     def topic_settings(self) -> dict[str, str]:
@@ -136,39 +136,6 @@ class Broker:
             raise kafka_errors.of_request(self, TopicAuthorizationFailedError(), needed)
         return None if topic["error_code"] == UnknownTopicOrPartitionError.errno else topic
 
-    def _refusal(
-        self, server: str, options: dict[str, Any]
-    ) -> kafka_errors.KafkaUnusableError | None:
-        from kafka.errors import KafkaConnectionError, KafkaError
-        from kafka.net.manager import KafkaConnectionManager
-        from kafka.net.selector import NetworkSelector
-        from kafka.protocol.metadata import MetadataRequest
-
-        async def greet() -> kafka_errors.KafkaUnusableError | None:
-            (node,) = manager.cluster.bootstrap_brokers()
-            connection = manager.get_connection(
-                node.node_id, PATIENCE_MS, refresh_metadata_on_err=False
-            )
-            await manager.wait_for(connection.init_future, PATIENCE_MS)
-            try:
-                await manager.wait_for(
-                    connection.send_request(MetadataRequest(topics=[])), PATIENCE_MS
-                )
-            except KafkaConnectionError:
-                if self.username:
-                    raise
-                return kafka_errors.needs_sasl()
-            return None
-
-        with contextlib.closing(NetworkSelector()) as network:
-            manager: Any = KafkaConnectionManager(network, **options)
-            try:
-                return manager.run(greet)
-            except (KafkaError, OSError) as error:
-                return kafka_errors.of_connection(self, server, error)
-            finally:
-                manager.close()
-
     def _create_topic(self, admin: Any, replicas: int = 3) -> None:
         """With three replicas, so that one broker can be lost, or with as many as there are."""
         from kafka.errors import InvalidReplicationFactorError
@@ -184,3 +151,8 @@ class Broker:
             if replicas == 1:
                 raise
             self._create_topic(admin, replicas - 1)
+
+
+def create_no_topics(cluster: Any) -> None:
+    """kafka-python 3.0 drops this setting, and a deleted topic would return with one partition."""
+    cluster.config["allow_auto_create_topics"] = False

@@ -3,7 +3,7 @@
 import contextlib
 import socket
 import ssl
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..store.errors import DwellError
 
@@ -57,32 +57,52 @@ def of_request(broker: "Broker", error: BaseException, permission: str) -> Kafka
     return KafkaUnusableError(cause, "Run dwellctl doctor, and see the brokers' logs.")
 
 
-def of_connection(broker: "Broker", server: str, error: Exception) -> KafkaUnusableError:
-    """For a first connection that did not get as far as an answer."""
+def of_greeting(
+    broker: "Broker", server: str, options: dict[str, Any]
+) -> KafkaUnusableError | None:
+    """Connect to one server, log in and ask one thing. None if all of that works."""
+    from kafka.errors import KafkaError
+    from kafka.net.manager import KafkaConnectionManager
+    from kafka.net.selector import NetworkSelector
+    from kafka.protocol.metadata import MetadataRequest
+
+    patience = options["bootstrap_timeout_ms"]
+
+    async def greet() -> None:
+        await manager.wait_for(connection.init_future, patience)
+        await manager.wait_for(connection.send_request(MetadataRequest(topics=[])), patience)
+
+    with contextlib.closing(NetworkSelector()) as network:
+        manager: Any = KafkaConnectionManager(network, **options)
+        (node,) = manager.cluster.bootstrap_brokers()
+        connection = manager.get_connection(node.node_id, patience, refresh_metadata_on_err=False)
+        try:
+            return manager.run(greet)
+        except (KafkaError, OSError) as error:
+            # Any listener tells its versions. Then it hangs up on whoever it does not let in.
+            told_versions = connection.broker_version_data and not broker.api_version
+            if told_versions or "Sasl" in type(error).__name__:
+                return _of_login(broker, error) or NotAnsweringError(broker, error)
+            return _of_tls(broker, server) or NotAnsweringError(broker, error)
+        finally:
+            manager.close()
+
+
+def _of_login(broker: "Broker", error: Exception) -> KafkaUnusableError | None:
+    settings = "DWELL_KAFKA_USERNAME, DWELL_KAFKA_PASSWORD and DWELL_KAFKA_SASL_MECHANISM"
     match type(error).__name__:
-        case "SaslAuthenticationFailedError":
-            return KafkaUnusableError(
-                "Kafka refused the user name or password.",
-                "Check DWELL_KAFKA_USERNAME, DWELL_KAFKA_PASSWORD and DWELL_KAFKA_SASL_MECHANISM.",
-            )
-        case "UnsupportedSaslMechanismError":
-            return KafkaUnusableError(
-                f"Kafka does not take the SASL mechanism {broker.sasl_mechanism}.",
-                "Set DWELL_KAFKA_SASL_MECHANISM to one that it does.",
-            )
+        case "KafkaTimeoutError":
+            return None
         case "IllegalSaslStateError":
             return KafkaUnusableError(
                 "This listener of Kafka's does not use SASL.",
                 "Unset DWELL_KAFKA_USERNAME and DWELL_KAFKA_PASSWORD, or give another port.",
             )
-    return _of_tls(broker, server) or NotAnsweringError(broker, error)
-
-
-def needs_sasl() -> KafkaUnusableError:
-    return KafkaUnusableError(
-        "Kafka hung up on the first request, as it does when it needs a SASL login.",
-        "Set DWELL_KAFKA_USERNAME, DWELL_KAFKA_PASSWORD and DWELL_KAFKA_SASL_MECHANISM.",
-    )
+    if broker.username:
+        cause = "Kafka refused the login: the user name, password or SASL mechanism is wrong."
+        return KafkaUnusableError(cause, f"Check {settings}.")
+    cause = "Kafka hung up on the first request, as it does when it needs a SASL login."
+    return KafkaUnusableError(cause, f"Set {settings}.")
 
 
 def _of_tls(broker: "Broker", server: str) -> KafkaUnusableError | None:

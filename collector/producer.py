@@ -1,13 +1,15 @@
 """The sink that writes to Kafka."""
 
+import contextlib
 import time
 from collections.abc import Collection, Sequence
 from typing import Any
 
 from kafka import KafkaProducer
+from kafka.errors import KafkaTimeoutError
 
 from . import records
-from .broker import Broker
+from .broker import Broker, create_no_topics
 from .kafka_errors import NotAnsweringError, NoTopicError
 from .records import Observation
 
@@ -18,7 +20,8 @@ class Producer:
     def __init__(self, broker: Broker) -> None:
         self._broker = broker
         with broker.explained("Describe"):
-            self._client = self._connect(broker)
+            self._client: Any = self._connect(broker)
+        create_no_topics(self._client._metadata)
 
     def write(self, observations: Sequence[Observation]) -> None:
         """Block until all in-sync replicas have them. Raises if that takes over a few seconds."""
@@ -37,7 +40,9 @@ class Producer:
         return {each.partition: each.offset for each in delivered}
 
     def close(self) -> None:
-        self._client.close(timeout=1)
+        # Whatever is still unsent was never acknowledged.
+        with contextlib.suppress(KafkaTimeoutError):
+            self._client.close(timeout=1)
 
     def _deliver(self, encoded: Sequence[tuple[int | None, bytes]]) -> list[Any]:
         with self._broker.explained("Write"):
@@ -53,7 +58,6 @@ class Producer:
             acks="all",
             # Duplicates are harmless, so nothing is gained by numbering records.
             enable_idempotence=False,
-            allow_auto_create_topics=False,
             # The client's buffer has no bound, so what cannot be sent must expire.
             delivery_timeout_ms=_DELIVERY_SECONDS * 1000,
             request_timeout_ms=3000,

@@ -1,4 +1,4 @@
-"""What the brokers hold of the topic: each partition's first and last offset, and its history."""
+"""What the brokers hold of the topic: each partition's offsets, and its records' timestamps."""
 
 import contextlib
 import time
@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from kafka import errors
-from kafka.protocol.consumer import OffsetForLeaderEpochRequest
 from kafka.protocol.metadata import MetadataRequest
 from kafka.structs import TopicPartition
 
@@ -14,8 +13,6 @@ from .broker import PATIENCE_MS, Broker
 
 
 class Partition(NamedTuple):
-    leader: int
-    leader_epoch: int | None  # it rises whenever a broker restarts or takes over
     start: int
     end: int
 
@@ -24,36 +21,23 @@ class TopicLog:
     def __init__(self, broker: Broker, consumer: Any) -> None:
         self._broker, self._consumer = broker, consumer
         with broker.explained("Describe"):
-            wanted = [MetadataRequest.MetadataRequestTopic(name=broker.topic)]
-            request = MetadataRequest(topics=wanted, allow_auto_topic_creation=False)
-            (topic,) = self._ask(request).topics
-            _raise_for(topic.error_code)
-            every = {self._name(p.partition_index): p for p in topic.partitions}
-            starts = consumer.beginning_offsets(list(every), PATIENCE_MS)
-            ends = consumer.end_offsets(list(every), PATIENCE_MS)
+            topic = self._describe()
+            names = [self._name(each.partition_index) for each in topic.partitions]
+            starts = consumer.beginning_offsets(names, PATIENCE_MS)
+            ends = consumer.end_offsets(names, PATIENCE_MS)
         topic_id = getattr(topic, "topic_id", None)
         # A topic that is deleted and made again has a new one.
         self.topic_id = str(topic_id) if topic_id and topic_id.int else None
-        self.partitions = {
-            name.partition: Partition(each.leader_id, _epoch(each), starts[name], ends[name])
-            for name, each in every.items()
-        }
+        self.partitions = {name.partition: Partition(starts[name], ends[name]) for name in names}
 
     def committed(self, number: int) -> int | None:
         """The workers' own offset, as Kafka keeps it."""
         return self._consumer.committed(self._name(number), timeout_ms=PATIENCE_MS)
 
-    def end_of_epoch(self, number: int, epoch: int) -> int | None:
-        """Every record before this offset was there under that leader. None if it is not known."""
-        topic = OffsetForLeaderEpochRequest.OffsetForLeaderTopic
-        wanted = topic.OffsetForLeaderPartition(
-            partition=number, current_leader_epoch=-1, leader_epoch=epoch
-        )
-        asked = topic(topic=self._broker.topic, partitions=[wanted])
-        request = OffsetForLeaderEpochRequest(replica_id=-1, topics=[asked])
-        answer = self._ask(request, self.partitions[number].leader).topics[0].partitions[0]
-        _raise_for(answer.error_code)
-        return answer.end_offset if answer.end_offset >= 0 else None
+    def first_offset_since(self, number: int, timestamp: int) -> int | None:
+        name = self._name(number)
+        found = self._consumer.offsets_for_times({name: timestamp}, PATIENCE_MS).get(name)
+        return found and found.offset
 
     def timestamps(self, offsets: Mapping[int, int]) -> dict[int, int]:
         """In milliseconds, of the record at each partition's offset, where the log has one."""
@@ -65,10 +49,15 @@ class TopicLog:
         found: dict[int, int] = {}
         self.seek(held)
         deadline = time.monotonic() + PATIENCE_MS / 1000
-        while len(found) < len(held) and time.monotonic() < deadline:
+        while held:
+            if time.monotonic() > deadline:
+                raise errors.KafkaTimeoutError
             for name, records in self._consumer.poll(timeout_ms=200).items():
                 found[name.partition] = records[0].timestamp
+            # A transaction's marker moves the position, and is no record.
+            for name in [name for name in held if self._has_passed(name, found)]:
                 self._consumer.pause(name)
+                del held[name]
         return found
 
     def seek(self, offsets: Mapping[TopicPartition, int]) -> None:
@@ -80,15 +69,24 @@ class TopicLog:
     def _name(self, number: int) -> TopicPartition:
         return TopicPartition(self._broker.topic, number)
 
-    def _ask(self, request: Any, node: int | None = None) -> Any:
-        # The consumer has no public call for leader epochs or the topic's id.
+    def _has_passed(self, name: TopicPartition, found: Mapping[int, int]) -> bool:
+        end = self.partitions[name.partition].end
+        return name.partition in found or (self._consumer.position(name, PATIENCE_MS) or 0) >= end
+
+    def _describe(self) -> Any:
+        # The consumer's own call has no time limit, and hides both errors and the topic's id.
         manager = self._consumer._manager
+        wanted = [MetadataRequest.MetadataRequestTopic(name=self._broker.topic)]
+        request = MetadataRequest(topics=wanted, allow_auto_topic_creation=False)
 
         async def answer() -> Any:
-            return await manager.wait_for(manager.send(request, node_id=node), PATIENCE_MS)
+            return await manager.wait_for(manager.send(request), PATIENCE_MS)
 
         manager.bootstrap(PATIENCE_MS, refresh=False)
-        return manager.run(answer)
+        (topic,) = manager.run(answer).topics
+        if topic.error_code:
+            raise errors.for_code(topic.error_code)()
+        return topic
 
 
 @contextlib.contextmanager
@@ -97,13 +95,3 @@ def opened(broker: Broker) -> Iterator[TopicLog]:
     # One byte still brings one record.
     with broker.consumer(max_partition_fetch_bytes=1, fetch_max_wait_ms=10) as consumer:
         yield TopicLog(broker, consumer)
-
-
-def _epoch(partition: Any) -> int | None:
-    epoch = getattr(partition, "leader_epoch", None)
-    return None if epoch is None or epoch < 0 else epoch
-
-
-def _raise_for(error_code: int) -> None:
-    if error_code:
-        raise errors.for_code(error_code)()

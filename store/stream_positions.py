@@ -1,11 +1,10 @@
 """How far each of a topic's partitions is stored, and what Kafka has lost of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
-from uuid import UUID
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, func, select, text, update
+from sqlalchemy import Connection, Row, func, select, text
 from sqlalchemy.dialects.postgresql import insert
 
 from .batches import Shape
@@ -26,9 +25,9 @@ class Run(NamedTuple):
 _RUNS = Shape(partition="int", first_offset="bigint", next_offset="bigint", last_timestamp="bigint")
 _ADVANCE = text(f"""
     UPDATE stream_positions AS held
-    SET next_offset = batch.next_offset, last_timestamp = batch.last_timestamp
+    SET next_offset = batch.next_offset, last_timestamp = batch.last_timestamp, moved_at = now()
     FROM {_RUNS.sql}
-    WHERE (held.topic, held.partition, held.lease) = (:topic, batch.partition, :lease)
+    WHERE held.topic = :topic AND held.partition = batch.partition
         AND held.next_offset >= batch.first_offset AND held.next_offset < batch.next_offset
 """)
 
@@ -38,23 +37,20 @@ def of_topic(connection: Connection, topic: str) -> dict[int, Row]:
     return {row.partition: row for row in connection.execute(query)}
 
 
-def put(connection: Connection, position: Mapping[str, Any]) -> None:
+def put(connection: Connection, topic: str, topic_id: str | None, run: Run) -> None:
+    """Set a position to the run's end, wherever it was."""
+    position = run._asdict() | {"topic": topic, "topic_id": topic_id, "moved_at": func.now()}
+    del position["first_offset"]
     statement = insert(stream_positions).values(position)
     connection.execute(
         statement.on_conflict_do_update(constraint=stream_positions.primary_key, set_=position)
     )
 
 
-def advance(connection: Connection, topic: str, lease: UUID, runs: Sequence[Run]) -> None:
+def advance(connection: Connection, topic: str, runs: Sequence[Run]) -> None:
     """Move each position past its run, unless that would leave a gap. One run a partition."""
     columns = dict(zip(Run._fields, zip(*runs, strict=True), strict=True))
-    connection.execute(_ADVANCE, _RUNS.parameters(columns) | {"topic": topic, "lease": lease})
-
-
-def mark_checked(connection: Connection, position: Row) -> None:
-    held = {name: getattr(position, name) for name in ("topic", "partition", "lease")}
-    statement = update(stream_positions).filter_by(**held)
-    connection.execute(statement.values(checked_offset=position.next_offset))
+    connection.execute(_ADVANCE, _RUNS.parameters(columns) | {"topic": topic})
 
 
 def add_loss(connection: Connection, topic: str, partition: int, kind: str, records: int) -> None:

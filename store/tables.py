@@ -256,13 +256,10 @@ stream_positions = Table(
     metadata,
     Column("topic", Text, primary_key=True),
     Column("partition", Integer, primary_key=True),
-    # Which log the offsets are of. Both are null where the broker does not say.
-    Column("topic_id", Text),
-    Column("leader_epoch", Integer),
+    Column("topic_id", Text),  # null where the broker gives none
     Column("next_offset", BigInteger, nullable=False),
     Column("last_timestamp", BigInteger),  # of the record before it, in milliseconds
-    Column("checked_offset", BigInteger, nullable=False),  # as when that epoch was last seen
-    Column("lease", Uuid, nullable=False),  # only the consumer that was given it may advance it
+    _time("moved_at", nullable=False),
 )
 
 # What Kafka has lost of the topic.

@@ -23,7 +23,8 @@ class Backlog(NamedTuple):
     seconds: float  # the age of the oldest of them
     lost_records: int  # that retention deleted unread, of late
     cuts: int  # partitions whose log was cut short or replaced, of late
-    stored_to: dict[int, int]  # the first offset of each partition that is still to store
+    partitions: dict[int, positions.Resumption]
+    by_postgres: bool  # or else by the offsets that Kafka keeps
     oldest_at: tuple[int, int] | None  # the partition and offset of the oldest record
 
     @property
@@ -33,13 +34,13 @@ class Backlog(NamedTuple):
 
 def measure(broker: Broker, engine: Engine, only: Collection[int] | None = None) -> Backlog:
     """It needs no worker to be alive. While Postgres is away, it goes by Kafka's own offsets."""
-    stored, lost, cuts = {}, 0, 0
+    stored, lost, cuts = None, 0, 0
     with contextlib.suppress(*database.UNAVAILABLE), database.snapshot(engine) as connection:
         since = datetime.now(UTC) - LOSSES_SHOW_FOR
         lost, cuts = stream_positions.losses(connection, broker.topic, since)
         stored = stream_positions.of_topic(connection, broker.topic)
     with topic_log.opened(broker) as held:
-        found = positions.judge(held, stored, held.partitions if only is None else only)
+        found = positions.judge(held, stored or {}, held.partitions if only is None else only)
         stored_to = {number: each.offset for number, each in found.items()}
         written = held.timestamps(stored_to)
     oldest = min(written, key=written.__getitem__, default=None)
@@ -48,7 +49,8 @@ def measure(broker: Broker, engine: Engine, only: Collection[int] | None = None)
         seconds=0 if oldest is None else max(0, time.time() - written[oldest] / 1000),
         lost_records=lost + sum(each.expired for each in found.values()),
         cuts=cuts + sum(each.was_cut for each in found.values()),
-        stored_to=stored_to,
+        partitions=found,
+        by_postgres=stored is not None,
         oldest_at=None if oldest is None else (oldest, stored_to[oldest]),
     )
 

@@ -3,10 +3,11 @@
 import asyncio
 import functools
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import aiokafka.client
 import faust
+from aiokafka.client import ConnectionGroup
 from aiokafka.protocol.metadata import MetadataRequest
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
@@ -20,22 +21,56 @@ _STOP_SECONDS = 5
 Claim = Callable[[set[int]], Awaitable[Mapping[int, int]]]
 
 
+class RereadError(Exception):
+    """The consumer must start again, from the positions in Postgres."""
+
+
+class _Consumer(driver.Consumer):
+    logger = driver.Consumer.logger
+    claim: Claim
+    verdict: RereadError | None = None
+    _sources: Mapping[TP, object] = {}
+
+    async def seek_to_committed(self) -> Mapping[TP, int]:
+        """Faust calls this after each rebalance, and drops all that comes before its answer."""
+        shares = self.assignment()
+        await self.highwaters(*shares)  # which connects to their leaders
+        self._sources = {share: self._source(share) for share in shares}
+        claimed = await self.claim({share.partition for share in shares})
+        offsets = {
+            share: claimed[share.partition] for share in shares if share.partition in claimed
+        }
+        if not offsets:
+            return await super().seek_to_committed()
+        await self._commit(offsets)
+        await self.seek_wait(offsets)
+        return offsets
+
+    async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> Any:
+        """A log can be cut only while its broker is away. Nothing from after that is let through,
+        since it would hide the cut from the next claim."""
+        records = await super()._getmany(active_partitions, timeout)
+        if any(self._source(share) is not self._sources.get(share) for share in records):
+            self.verdict = RereadError("a broker has restarted, or another has taken over")
+        return {} if self.verdict else records
+
+    def _source(self, share: TP) -> object:
+        """The connection to the partition's leader."""
+        thread: Any = self._thread
+        client = thread._consumer._client
+        return client._conns.get(
+            (client.cluster.leader_for_partition(share), ConnectionGroup.DEFAULT)
+        )
+
+
+class _Transport(driver.Transport):
+    Consumer = _Consumer
+
+
 def create(broker: Broker, folder: str, claim: Claim) -> faust.App:
     # aiokafka has no setting for this. A deleted topic would come back with one partition.
     requests: Any = aiokafka.client
     requests.MetadataRequest = functools.partial(MetadataRequest, allow_auto_topic_creation=False)
-
-    class Consumer(driver.Consumer):
-        async def seek_to_committed(self) -> Mapping[TP, int]:
-            """Faust calls this after each rebalance, and drops all that comes before its answer."""
-            claimed = await claim({share.partition for share in self.assignment()})
-            offsets = {TP(broker.topic, number): offset for number, offset in claimed.items()}
-            if not offsets:
-                return await super().seek_to_committed()
-            await self._commit(offsets)
-            await self.seek_wait(offsets)
-            return offsets
-
     app = faust.App(
         broker.group,
         broker=[f"kafka://{server}" for server in broker.servers],
@@ -54,24 +89,32 @@ def create(broker: Broker, folder: str, claim: Claim) -> faust.App:
         topic_disable_leader=True,
         web_enabled=False,
     )
-    transport = type("Transport", (driver.Transport,), {"Consumer": Consumer})
-    app.transport = transport(app.conf.broker_consumer, app)
+    app.transport = _Transport(app.conf.broker_consumer, app)
+    _consumer_of(app).claim = claim
     return app
 
 
-async def until_failure(app: faust.App, verdict: Callable[[], Exception | None]) -> BaseException:
-    """Run it until it fails, or until there is a verdict against it."""
+def distrust(app: faust.App, reason: str) -> None:
+    """Have `until_failure` end it."""
+    _consumer_of(app).verdict = RereadError(reason)
+
+
+async def until_failure(app: faust.App) -> BaseException:
     starting = asyncio.create_task(app.start())
     try:
         while True:
             await asyncio.sleep(0.25)
             failure = (starting.done() and starting.exception()) or app.crash_reason
-            if failure := failure or _consumer_failure(app) or verdict():
+            if failure := failure or _consumer_failure(app) or _consumer_of(app).verdict:
                 return failure
     finally:
         starting.cancel()
         # With the broker away, leaving the group would take a minute. Nothing is lost by not.
         await asyncio.wait([asyncio.create_task(app.stop())], timeout=_STOP_SECONDS)
+
+
+def _consumer_of(app: faust.App) -> _Consumer:
+    return cast(_Consumer, app.consumer)
 
 
 def _consumer_failure(app: Any) -> BaseException | None:

@@ -2,15 +2,15 @@
 
 Kafka's own offsets cannot say. A power cut shortens a log and then gives the same offsets to new
 records, retention deletes unread ones, and a restored database lacks what was committed. So the
-position is kept in Postgres, moves only without gaps, and is checked against the log.
+position is kept in Postgres, and moves only without gaps. With it goes the timestamp of the last
+record, which shows whether the log still holds that same record.
 """
 
 import logging
-import uuid
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import Engine, Row
+from sqlalchemy import Connection, Engine, Row
 
 from ..collector import topic_log
 from ..collector.broker import Broker
@@ -18,13 +18,16 @@ from ..collector.topic_log import TopicLog
 from ..store import stream_positions
 from ..store.stream_positions import CUT, EXPIRED, Run
 
+# Records from after a cut are newer than the last that was stored, give or take collectors' clocks.
+_CLOCKS_AGREE_MS = 600_000
+
 log = logging.getLogger(__name__)
 
 
 class Resumption(NamedTuple):
     offset: int  # every record before it is stored, or gone
-    expired: int = 0  # records that retention deleted unread
-    was_cut: bool = False  # the log has lost records from its end, or is another log
+    expired: int  # records that retention deleted unread
+    was_cut: bool  # the log has lost records from its end, or is another log
 
 
 def judge(
@@ -32,14 +35,12 @@ def judge(
 ) -> dict[int, Resumption]:
     """For each of these partitions. The positions must have been read before the log."""
     wanted = [number for number in numbers if number in held.partitions]
-    timestamps = held.timestamps(
-        {n: positions[n].next_offset - 1 for n in wanted if n in positions}
-    )
+    last = held.timestamps({n: positions[n].next_offset - 1 for n in wanted if n in positions})
     found = {}
     for number in wanted:
-        start, end = held.partitions[number].start, held.partitions[number].end
+        start, end = held.partitions[number]
         if position := positions.get(number):
-            offset, was_cut = _still_stored(held, position, timestamps.get(number))
+            offset, was_cut = _stored_to(held, position, last.get(number))
         else:  # no worker has kept a position yet
             committed = held.committed(number) or 0
             offset, was_cut = (start, True) if committed > end else (committed, False)
@@ -47,23 +48,16 @@ def judge(
     return found
 
 
-def _still_stored(held: TopicLog, position: Row, timestamp: int | None) -> tuple[int, bool]:
+def _stored_to(held: TopicLog, position: Row, timestamp: int | None) -> tuple[int, bool]:
     """The offset up to which today's log is stored, and whether it was cut."""
-    partition = held.partitions[position.partition]
+    start, end = held.partitions[position.partition]
     if held.topic_id and position.topic_id not in (None, held.topic_id):
         return 0, True
-    replaced = (
-        None not in (timestamp, position.last_timestamp) and timestamp != position.last_timestamp
-    )
-    intact = position.next_offset <= partition.end and not replaced
-    if position.leader_epoch not in (None, partition.leader_epoch):
-        # What was read since the last check may have come from both sides of a cut.
-        agreed = held.end_of_epoch(position.partition, position.leader_epoch)
-        if agreed is None:
-            return partition.start, True
-        if agreed < position.next_offset:
-            return agreed, not intact or agreed < position.checked_offset
-    return (position.next_offset, False) if intact else (partition.start, True)
+    if position.next_offset <= end and timestamp in (None, position.last_timestamp):
+        return position.next_offset, False
+    stored_at = min(position.last_timestamp or 0, int(position.moved_at.timestamp() * 1000))
+    newer = held.first_offset_since(position.partition, max(0, stored_at - _CLOCKS_AGREE_MS))
+    return start if newer is None else min(newer, position.next_offset), True
 
 
 class Tracker:
@@ -71,100 +65,64 @@ class Tracker:
 
     def __init__(self, engine: Engine, broker: Broker) -> None:
         self._engine, self._broker = engine, broker
-        self._lease = uuid.uuid4()
         # For each partition in hand, the offset after the last record that was written.
-        self._written_to: dict[int, int] = {}
+        self.written_to: dict[int, int] = {}
         self._has_read: set[int] = set()
 
     def claim(self, numbers: Collection[int]) -> dict[int, int]:
         """Take these partitions over, record any loss, and return where to read each from."""
-        self._written_to = {}
-        positions = self._positions()
+        self.written_to, topic = {}, self._broker.topic
+        with self._engine.connect() as connection:
+            positions = stream_positions.of_topic(connection, topic)
         with topic_log.opened(self._broker) as held:
             found = judge(held, positions, numbers)
+            last = held.timestamps({number: each.offset - 1 for number, each in found.items()})
         with self._engine.begin() as connection:
-            for number, (offset, expired, was_cut) in sorted(found.items()):
-                before = positions.get(number)
-                stays = before and before.next_offset == offset and not was_cut
-                position = {
-                    "topic": self._broker.topic,
-                    "partition": number,
-                    "topic_id": held.topic_id,
-                    "leader_epoch": held.partitions[number].leader_epoch,
-                    "next_offset": offset,
-                    "last_timestamp": before.last_timestamp if before and stays else None,
-                    "checked_offset": offset,
-                    # Records from before a cut may still be in hand, and must not move it.
-                    "lease": uuid.uuid4() if was_cut and self._has_read else self._lease,
-                }
-                stream_positions.put(connection, position)
-                if was_cut:
-                    stream_positions.add_loss(connection, self._broker.topic, number, CUT, 0)
-                    log.error(
-                        "Kafka's log of partition %d was cut short or replaced. It is read again "
-                        "from offset %d. Records that no worker had read by then are lost.",
-                        *(number, offset),
-                    )
-                if expired:
-                    stream_positions.add_loss(
-                        connection, self._broker.topic, number, EXPIRED, expired
-                    )
-                    log.error(
-                        "Kafka's retention deleted %d unread records of partition %d.",
-                        expired,
-                        number,
-                    )
-        self._written_to = {number: each.offset for number, each in found.items()}
-        return dict(self._written_to)
+            for number, each in sorted(found.items()):
+                place = Run(number, each.offset, each.offset, last.get(number))
+                stream_positions.put(connection, topic, held.topic_id, place)
+                self._record_losses(connection, number, each)
+        self.written_to = {number: each.offset for number, each in found.items()}
+        return dict(self.written_to)
 
-    def advance(self, records: Iterable[tuple[int, int, int | None]]) -> None:
+    def advance(self, records: Iterable[tuple[int, int, int]]) -> None:
         """Note that these are stored. Each is a partition, an offset and a timestamp."""
-        written_to, reached = self._written_to, {}
+        written_to, reached = self.written_to, {}
         runs: dict[int, Run] = {}
         for number, offset, timestamp in records:
+            if number not in written_to:
+                continue
             reached[number] = offset + 1
-            # A new consumer's first record is the next, even past a transaction's marker.
-            first = (
-                offset if number in self._has_read else min(offset, written_to.get(number, offset))
-            )
+            # A new consumer's first record is the next one, even past a transaction's marker.
+            first = offset if number in self._has_read else min(offset, written_to[number])
             run = runs.get(number) or Run(number, first, offset, None)
             if offset == run.next_offset:
                 runs[number] = Run(number, run.first_offset, offset + 1, timestamp)
-        with self._engine.begin() as connection:
-            stream_positions.advance(connection, self._broker.topic, self._lease, [*runs.values()])
-        self._has_read.update(reached)
-        written_to.update({number: end for number, end in reached.items() if number in written_to})
-
-    def check(self, numbers: Collection[int]) -> str | None:
-        """Why the consumer must start again, if it must."""
-        written_to = self._written_to
-        written, positions = dict(written_to), self._positions()
-        with topic_log.opened(self._broker) as held:
-            reasons = (self._doubt(held, positions.get(n), written.get(n)) for n in numbers)
-            reason = next(filter(None, reasons), None)
-            if not reason and any(
-                each.was_cut for each in judge(held, positions, numbers).values()
-            ):
-                reason = "the log was cut short or replaced"
-        if written_to is not self._written_to:
-            return None  # the partitions have been dealt again meanwhile
-        if not reason:
+        if runs:
             with self._engine.begin() as connection:
-                for number in sorted(numbers):
-                    if positions[number].checked_offset != positions[number].next_offset:
-                        stream_positions.mark_checked(connection, positions[number])
-        return reason
+                stream_positions.advance(connection, self._broker.topic, [*runs.values()])
+        self._has_read.update(reached)
+        written_to.update(reached)
 
-    def _doubt(self, held: TopicLog, position: Row | None, written_to: int | None) -> str | None:
-        if position is None or written_to is None or position.lease != self._lease:
-            return "a partition's position is not in hand"
-        if position.next_offset < written_to:
-            return "records were skipped, or Postgres has lost some"
-        partition = held.partitions.get(position.partition)
-        if partition is None or partition.leader_epoch != position.leader_epoch:
-            return "a partition's leader has changed or restarted"
-        return None
+    def _record_losses(self, connection: Connection, number: int, found: Resumption) -> None:
+        topic = self._broker.topic
+        if found.was_cut:
+            stream_positions.add_loss(connection, topic, number, CUT, 0)
+            log.error(
+                f"Kafka's log of partition {number} was cut short or replaced, and is read again "
+                f"from offset {found.offset}. Records that no worker had read by then are lost."
+            )
+        if found.expired:
+            stream_positions.add_loss(connection, topic, number, EXPIRED, found.expired)
+            log.error(f"Retention deleted {found.expired} unread records of partition {number}.")
 
-    def _positions(self) -> dict[int, Row]:
-        with self._engine.connect() as connection:
-            return stream_positions.of_topic(connection, self._broker.topic)
+
+def doubt(written_to: int | None, found: Resumption | None) -> str | None:
+    """Why a consumer that had written so far must start again, given what was found after that."""
+    if written_to is None or found is None:
+        return "a partition's position is not in hand"
+    if found.was_cut:
+        return "the log was cut short or replaced"
+    if found.offset - found.expired < written_to:
+        return "records were skipped, or Postgres has lost some"
+    return None

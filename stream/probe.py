@@ -12,12 +12,12 @@ from . import backlog
 
 def through_kafka(broker: Broker, engine: Engine, seconds: float) -> list[int]:
     """Send an empty record to each partition. Returns those that no worker stored in that time."""
-    numbers = backlog.measure(broker, engine).stored_to
+    numbers = backlog.measure(broker, engine).partitions
     with contextlib.closing(Producer(broker)) as producer:
         waiting = producer.probe(numbers)
     deadline = time.monotonic() + seconds
     while waiting and time.monotonic() < deadline:
         time.sleep(0.2)
-        stored_to = backlog.measure(broker, engine, waiting).stored_to
-        waiting = {number: at for number, at in waiting.items() if stored_to.get(number, 0) <= at}
+        stored = backlog.measure(broker, engine, waiting).partitions
+        waiting = {number: at for number, at in waiting.items() if stored[number].offset <= at}
     return sorted(waiting)

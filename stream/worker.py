@@ -14,8 +14,8 @@ from ..collector import kafka_errors
 from ..collector.broker import Broker
 from ..collector.kafka_errors import KafkaUnusableError, NoTopicError
 from ..store import database
-from . import backlog, faust_app
-from .faust_app import BATCH_RECORDS
+from . import backlog, faust_app, positions
+from .faust_app import BATCH_RECORDS, RereadError
 from .ingest import Ingest
 from .positions import Tracker
 
@@ -27,47 +27,36 @@ _LONGEST_WRITE_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
-class RereadError(Exception):
-    """The consumer must start again, from the positions in Postgres."""
-
-
 class Worker:
     def __init__(self, broker: Broker, engine: Engine) -> None:
         self._broker, self._engine = broker, engine
         self._ingest = Ingest(engine)
         self._tracker = Tracker(engine, broker)
         self._partitions: set[int] = set()
-        self._stored_to: Mapping[int, int] = {}
-        self._verdict: RereadError | None = None
+        self._app: faust.App | None = None
+        self._oldest_at: tuple[int, int] | None = None
         self._writing_since: float | None = None
         self._failure: str | None = None  # why Faust last gave up, until it reads again
         self._finding: str | None = None  # of the latest check
 
     async def run(self) -> None:
         """Consume until cancelled, starting afresh whenever Faust gives up or cannot be trusted."""
-        await asyncio.to_thread(self._broker.wait_for_topic)
-        watching = asyncio.create_task(self._watch())
         # Faust insists on a folder for tables, of which dwell has none.
         with tempfile.TemporaryDirectory(prefix="dwell-worker-") as folder:
-            try:
-                while not watching.done():
-                    await self._consume(folder, watching)
-                watching.result()
-            finally:
-                watching.cancel()
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._watch())
+                while True:
+                    await self._consume(folder)
 
     async def problem(self) -> str | None:
         if self._writing_since and time.monotonic() > self._writing_since + _LONGEST_WRITE_SECONDS:
             return "A batch cannot be written to Postgres."
         return self._finding or self._failure
 
-    async def _consume(self, folder: str, watching: asyncio.Task[None]) -> None:
-        def verdict() -> Exception | None:
-            return RereadError("its checks have ended") if watching.done() else self._verdict
-
-        failure = await faust_app.until_failure(self._app(folder), verdict)
-        self._tracker = Tracker(self._engine, self._broker)
-        self._partitions, self._verdict = set(), None
+    async def _consume(self, folder: str) -> None:
+        self._app = self._new_app(folder)
+        failure = await faust_app.until_failure(self._app)
+        self._tracker, self._partitions = Tracker(self._engine, self._broker), set()
         if isinstance(failure, RereadError):
             log.warning("The worker is reading again from what is stored, since %s.", failure)
         else:
@@ -78,18 +67,20 @@ class Worker:
     async def _store_views(self, stream: Any, tracker: Tracker) -> None:
         # Plain `take` would acknowledge a batch whose body raised.
         async for events in stream.noack_take(BATCH_RECORDS, within=BATCH_SECONDS):
-            messages = [event.message for event in events]
             self._writing_since = time.monotonic()
             try:
-                # 1. Write, for as long as it takes.
-                await _until_done(self._ingest.write_records, [m.value or b"" for m in messages])
-                # 2. Only then move the positions.
-                await _until_done(tracker.advance, [_place(message) for message in messages])
+                await _until_done(self._store, [event.message for event in events], tracker)
             finally:
                 self._writing_since = None
             # 3. Let Faust commit the same offsets, which tools that watch Kafka go by.
             for event in events:
                 await stream.ack(event)
+
+    def _store(self, messages: list[Any], tracker: Tracker) -> None:
+        # 1. Write.
+        self._ingest.write_records([message.value or b"" for message in messages])
+        # 2. Only then move the positions.
+        tracker.advance((m.partition, m.offset, round(m.timestamp * 1000)) for m in messages)
 
     async def _watch(self) -> None:
         """A worker that skips records, or is stuck, looks like any other until Kafka is asked."""
@@ -100,31 +91,33 @@ class Worker:
                 self._finding, doubt = await asyncio.to_thread(self._check, tracker, partitions)
             except KafkaUnusableError as error:
                 self._finding, doubt = error.cause, None
-            except database.FAILURES:
-                self._finding, doubt = "Postgres is not answering.", None
-            if doubt and partitions is self._partitions:
-                self._verdict = RereadError(doubt)
+            if doubt and self._app and partitions is self._partitions:
+                faust_app.distrust(self._app, doubt)
             if problem := await self.problem():
                 log.error("The worker is stalled. %s", problem)
 
     def _check(self, tracker: Tracker, partitions: set[int]) -> tuple[str | None, str | None]:
         """What is wrong, and why the consumer must start again."""
+        written_to = dict(tracker.written_to)
         try:
             # One with no partitions is well only if the others are reading them all.
             behind = backlog.measure(self._broker, self._engine, partitions or None)
         except NoTopicError:
             self._broker.ensure_topic()
             return None, "the topic was deleted, and has been made again"
-        before, self._stored_to = self._stored_to, behind.stored_to
-        if partitions and (doubt := tracker.check(partitions)):
-            return None, doubt
+        if not behind.by_postgres:
+            return "Postgres is not answering.", None
+        for number in partitions:
+            if doubt := positions.doubt(written_to.get(number), behind.partitions.get(number)):
+                return None, doubt
         # A worker that is catching up is behind, but well.
-        if behind.is_stalled and behind.oldest_at in set(before.items()):
+        has_moved, self._oldest_at = behind.oldest_at != self._oldest_at, behind.oldest_at
+        if behind.is_stalled and not has_moved:
             doubt = "it is stuck" if partitions and not self._writing_since else None
             return f"Records have waited {behind.seconds:.0f} s to be read.", doubt
         return None, None
 
-    def _app(self, folder: str) -> faust.App:
+    def _new_app(self, folder: str) -> faust.App:
         tracker = self._tracker
 
         async def claim(partitions: set[int]) -> Mapping[int, int]:
@@ -158,15 +151,11 @@ class Worker:
         return app
 
 
-def _place(message: Any) -> tuple[int, int, int | None]:
-    return message.partition, message.offset, message.timestamp and round(message.timestamp * 1000)
-
-
-async def _until_done(write: Callable[[list[Any]], None], batch: list[Any]) -> None:
+async def _until_done(write: Callable[..., None], *arguments: object) -> None:
     delay = 0.05
     while True:
         try:
-            return await asyncio.to_thread(write, batch)
+            return await asyncio.to_thread(write, *arguments)
         except Exception as error:
             log.warning("A batch will be written again: %s", database.reason(error))
         await asyncio.sleep(delay)

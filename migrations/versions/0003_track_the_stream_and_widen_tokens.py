@@ -20,11 +20,9 @@ def upgrade() -> None:
         sa.Column("topic", sa.Text(), primary_key=True),
         sa.Column("partition", sa.Integer(), primary_key=True),
         sa.Column("topic_id", sa.Text()),
-        sa.Column("leader_epoch", sa.Integer()),
         sa.Column("next_offset", sa.BigInteger(), nullable=False),
         sa.Column("last_timestamp", sa.BigInteger()),
-        sa.Column("checked_offset", sa.BigInteger(), nullable=False),
-        sa.Column("lease", sa.Uuid(), nullable=False),
+        sa.Column("moved_at", _TIME, nullable=False),
     )
     op.create_table(
         "stream_losses",

@@ -36,7 +36,7 @@ def test_the_server_ends_a_session_at_180_days(http, engine, dwellctl, sign_in, 
     for days, status in (179, 200), (181, 401):
         stored.rows(
             engine,
-            f"UPDATE tokens SET signed_in_at = now() - '{days}d'::interval WHERE signed_in_at IS NOT NULL",
+            f"UPDATE tokens SET signed_in_at = now() - '{days}d'::interval WHERE id > 1",
         )
         assert (
             with_cookie(session) == http.get(SUMMARY, headers=bearer(session)).status_code == status

@@ -5,12 +5,12 @@ import pytest
 from tests.support import faults
 
 
-@pytest.mark.parametrize(("kafka", "count"), [(False, 6), (True, 9)])
+@pytest.mark.parametrize(("kafka", "count"), [(False, 9), (True, 15)])
 def test_every_acknowledged_beacon_is_counted_exactly_once(tmp_path, kafka, count):
     outcome = faults.run(
         tmp_path, kafka=kafka, faults=count, beacons_between=800, beacons_a_second=1500
     )
-    assert (outcome.lost, outcome.wrong) == (0, 0)
+    assert (outcome.lost, outcome.wrong, outcome.refused) == (0, 0, 0)
     assert outcome.acknowledged > 5000
 
 
@@ -24,3 +24,8 @@ def test_answering_before_the_write_is_caught(tmp_path):
         beacons_between=3000,
     )
     assert outcome.lost > 0
+
+
+def test_a_command_that_stops_ingest_is_caught(tmp_path):
+    patched = {"patch": faults.RECOUNT_UNDER_LOCK, "only": ["change_the_zone"]}
+    assert faults.run(tmp_path, kafka=False, faults=1, beacons_between=500, **patched).refused > 0

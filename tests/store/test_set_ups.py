@@ -1,4 +1,4 @@
-"""Postgres as it is run in earnest: with a standby, a pooler, TLS, other locales and a full disk."""
+"""Postgres as operators run it: with a standby, a pooler, TLS, other locales or a full disk."""
 
 import contextlib
 from concurrent.futures import ThreadPoolExecutor

@@ -45,7 +45,7 @@ def test_after_a_power_cut_every_new_beacon_is_stored(
     worker = dwellctl.start("worker", **settings)
     send(address, 120)
     arrive(engine, 600)
-    time.sleep(7)  # for Faust to commit, and for the worker's check
+    time.sleep(2)  # for Faust to commit
     if worker_was != "running":
         worker.process.send_signal(signal.SIGKILL if worker_was == "killed" else signal.SIGSTOP)
     kafka.cut_power()
@@ -63,11 +63,11 @@ def test_after_a_power_cut_every_new_beacon_is_stored(
 def test_a_restart_that_loses_nothing_is_no_cut(engine, site, own_kafka, dwellctl):
     address = dwellctl.start("serve", "--port", 0, **own_kafka.env).address
     send(address, 30)
+    arrive(engine, 150)
     own_kafka.cut_power(lost=0)
     own_kafka.start()
     send(address, 30)
     arrive(engine, 300)
-    eventually(lambda: not stored.count(engine, "stream_positions WHERE leader_epoch = 0"))
     assert traffic.doctor(dwellctl, **own_kafka.env).keys() == {"topic"}
 
 
@@ -171,8 +171,8 @@ def test_each_wrong_setting_names_its_cause(site, secured, dwellctl):
     kafka, good, stranger = secured
     no_login = {"USERNAME": "", "PASSWORD": ""}
     for changes, cause in [
-        ({"PASSWORD": "wrong"}, "refused the user name or password"),
-        ({"SASL_MECHANISM": "SCRAM-SHA-512"}, "does not take the SASL mechanism"),
+        ({"PASSWORD": "wrong"}, "the user name, password or SASL mechanism is wrong"),
+        ({"SASL_MECHANISM": "SCRAM-SHA-512"}, "SASL mechanism is wrong"),
         ({"CA_FILE": stranger.path}, "certificate is not trusted"),
         ({"": good["DWELL_KAFKA"].replace("127.0.0.1", "localhost")}, "for another host name"),
         (no_login, "needs a SASL login"),

@@ -1,4 +1,5 @@
-"""Real processes under load, killed and restarted at random. Then every 204 is checked.
+"""Real processes under load, killed and restarted at random. Then every 204 is checked,
+and every 503 must have come while the sink was away.
 
 The seed fixes the beacons and the order of faults, though not how the processes interleave.
 """
@@ -19,11 +20,13 @@ import psutil
 from dwell.store import database, embedded, locks
 from dwell.store.errors import DwellError
 from dwell.stream import backlog
-from tests.support import mock_kafka, stored
-from tests.support.processes import Dwellctl, free_port
+from tests.support import apache_kafka, commands_under_load, mock_kafka, stored
+from tests.support.processes import Dwellctl, eventually, free_port
 
 # Enough that the mock, which keeps only 5 MiB of each, drops nothing that is unread.
 PARTITIONS = 64
+# For a client to connect again once its server is back.
+RECONNECT_SECONDS = 2
 
 # Each moves an acknowledgement before its write, to show that the check can fail.
 EARLY_204 = """
@@ -36,12 +39,24 @@ GroupCommit.write = write
 """
 EARLY_OFFSETS = """
 from dwell.stream import worker
-async def store_views(self, stream):
+async def store_views(self, stream, tracker):
     async for events in stream.noack_take(worker.BATCH_RECORDS, within=worker.BATCH_SECONDS):
-        for event in events:
-            await stream.ack(event)
-        await worker._until_done(self._write, [event.message.value for event in events])
+        messages = [event.message for event in events]
+        tracker.advance((m.partition, m.offset, round(m.timestamp * 1000)) for m in messages)
+        await worker._until_done(self._ingest.write_records, [m.value for m in messages])
 worker.Worker._store_views = store_views
+"""
+
+# It holds every batch back while it recounts, to show that a refusal is caught.
+RECOUNT_UNDER_LOCK = """
+from dwell.store import locks, recounts
+mend = recounts.mend
+def locked(engine, site_id):
+    with engine.begin() as connection:
+        locks.pause_scoring(connection)
+        connection.exec_driver_sql("SELECT pg_sleep(7)")
+    return mend(engine, site_id)
+recounts.mend = locked
 """
 
 
@@ -53,7 +68,9 @@ class Readers(threading.Thread):
         self._port, self._chance, self._rate = port, random.Random(seed), beacons_a_second
         self.highest_sent, self.highest_acknowledged = {}, {}
         self.acknowledged = 0
-        self.done = threading.Event()
+        self.refusals = []  # when each was sent and answered, and how many beacons it had
+        self.longest_wait = 0
+        self.done, self.sending = threading.Event(), threading.Lock()
 
     def run(self):
         connection = http.client.HTTPConnection("127.0.0.1", self._port, timeout=10)
@@ -65,18 +82,26 @@ class Readers(threading.Thread):
             self._chance.shuffle(pending)
             sent = [pending.pop() for _ in range(self._chance.randint(1, 120))]
             _raise_to(self.highest_sent, sent)
-            try:
-                connection.request("POST", "/v1/beacon", json.dumps(sent))
-                with connection.getresponse() as response:
-                    assert response.status in (204, 503), response.read()
-                    response.read()
-                    if response.status == 204:
-                        _raise_to(self.highest_acknowledged, sent)
-                        self.acknowledged += len(sent)
-            except (OSError, http.client.HTTPException):
-                connection.close()
+            with self.sending:
+                self._post(connection, sent)
             self.done.wait(began + len(sent) / self._rate - time.monotonic())
         connection.close()
+
+    def _post(self, connection, sent):
+        began = time.monotonic()
+        try:
+            connection.request("POST", "/v1/beacon", json.dumps(sent))
+            with connection.getresponse() as response:
+                assert response.status in (204, 503), response.read()
+                response.read()
+        except (OSError, http.client.HTTPException):
+            return connection.close()
+        if response.status == 503:
+            return self.refusals.append((began, time.monotonic(), len(sent)))
+        _raise_to(self.highest_acknowledged, sent)
+        self.acknowledged += len(sent)
+        self.longest_wait = max(self.longest_wait, time.monotonic() - began)
+        return None
 
     def _view(self):
         chance = self._chance
@@ -103,19 +128,31 @@ class Outcome:
     views: int
     lost: int  # acknowledged, and missing or at an earlier seq
     wrong: int  # stored with values that were never sent
+    refused: int  # while the sink was up
+    longest_wait: float  # for a 204, in seconds, during a command
 
 
 class Installation:
-    def __init__(self, folder, kafka, patch=None):
+    """`kafka` is False, True for the mock, or "apache"."""
+
+    def __init__(self, folder, kafka, history, patch=None):
         self._dwellctl, self._port = Dwellctl(folder), free_port()
         self._postgres = embedded.Server(folder / "home")
         self._engine = database.engine(self._postgres.connect)
-        self._mock = mock_kafka.MockKafka() if kafka else None
+        self._mock = mock_kafka.MockKafka() if kafka is True else None
+        self._apache = apache_kafka.ApacheKafka(folder) if kafka == "apache" else None
         self._workers, self._broker, self._lost = [], None, set()
+        self._outages, self._longest_wait = [], 0
         self._dwellctl("site", "add", "news.example", "--timezone", "Asia/Tehran")
+        self._commands = commands_under_load.Commands(
+            self._dwellctl, self._engine, history, random.Random(0)
+        )
         if self._mock:
             self._broker, settings = self._mock.topic(PARTITIONS)
             self._dwellctl.env |= settings
+        if self._apache:
+            self._broker = self._apache.broker
+            self._dwellctl.env |= self._apache.env
         if patch:
             script = f"{patch}\nfrom dwell.cli.main import run; run()"
             self._dwellctl.program = [sys.executable, "-c", script]
@@ -124,15 +161,15 @@ class Installation:
         self._dwellctl.close()
         self._engine.dispose()
         self._postgres.stop()
-        if self._mock:
-            self._mock.close()
+        for broker in filter(None, [self._mock, self._apache]):
+            broker.close()
 
     def endure(self, seed, faults, *, beacons_between, beacons_a_second=4000, only=None):
         """Every kind of fault comes once before any comes twice."""
         chance, kinds = random.Random(seed), only or self._kinds()
         order = [kind for _ in range(faults) for kind in chance.sample(kinds, len(kinds))][:faults]
         self._start_collector()
-        if self._mock:
+        if self._broker:
             self.add_a_worker(chance)
             self._workers[0].wait_for("Reading partitions")
         readers = self._readers = Readers(self._port, seed, beacons_a_second)
@@ -146,7 +183,9 @@ class Installation:
                     self._restart_the_fallen(chance)
                     time.sleep(0.05)
                 time.sleep(chance.random() / 5)
-                if kind:
+                if kind in commands_under_load.KINDS:
+                    self._run_command(kind, chance)
+                elif kind:
                     getattr(self, kind)(chance)
         finally:
             readers.done.set()
@@ -167,16 +206,26 @@ class Installation:
     def kill_postgres(self, chance):
         """Whichever process next wants it starts it again."""
         self._postgres.start()
-        with contextlib.suppress(psutil.NoSuchProcess):
-            pid = int((self._postgres.data / "postmaster.pid").read_text().split()[0])
+        pid = int((self._postgres.data / "postmaster.pid").read_text().split()[0])
+        with contextlib.nullcontext() if self._broker else self._outage():
             for process in [psutil.Process(pid), *psutil.Process(pid).children()]:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.kill()
+            eventually(self._postgres_answers, 120)
 
     def take_the_broker_away(self, chance):
-        self._mock.tell("down")
-        time.sleep(chance.uniform(0.2, 5))
-        self._mock.tell("up")
+        with self._outage():
+            self._mock.tell("down") if self._mock else self._apache.close()
+            time.sleep(chance.uniform(0.2, 5))
+            self._mock.tell("up") if self._mock else self._apache.start()
+
+    def cut_the_brokers_power(self, chance):
+        """Once all is stored, since one broker cannot keep what its disk never had."""
+        with self._readers.sending:
+            self._catch_up(chance)
+            self._apache.cut_power(chance.uniform(0.01, 0.3))
+        with self._outage():
+            self._apache.start()
 
     def kill_a_worker(self, chance):
         self._workers.pop(chance.randrange(len(self._workers))).kill()
@@ -207,10 +256,27 @@ class Installation:
 
     def _kinds(self):
         kinds = ["kill_the_collector", "stop_the_collector", "kill_postgres"]
-        if self._mock:
+        kinds += commands_under_load.KINDS + ["cut_the_brokers_power"] * bool(self._apache)
+        if self._broker:
             kinds += ["take_the_broker_away", "kill_a_worker", "kill_a_worker_in_mid_write"]
             kinds += ["add_a_worker", "remove_a_worker", "replay_the_topic"]
         return kinds
+
+    def _run_command(self, kind, chance):
+        self._catch_up(chance)
+        self._readers.longest_wait = 0
+        getattr(self._commands, kind)(chance)
+        self._longest_wait = max(self._longest_wait, self._readers.longest_wait)
+
+    @contextlib.contextmanager
+    def _outage(self):
+        began = time.monotonic()
+        yield
+        self._outages.append((began, time.monotonic() + RECONNECT_SECONDS))
+
+    def _postgres_answers(self):
+        with contextlib.suppress(*database.FAILURES):
+            return stored.count(self._engine, "sites")
 
     def _start_collector(self):
         self._collector = self._dwellctl.start("collect", "--port", self._port)
@@ -229,14 +295,14 @@ class Installation:
     def _catch_up(self, chance):
         """Until the workers have read all that is on the topic now."""
         began = time.time()
-        while self._mock:
+        while self._broker:
             self._restart_the_fallen(chance)
             with contextlib.suppress(DwellError):
                 asked, behind = time.time(), backlog.measure(self._broker, self._engine)
                 if not behind.records or asked - behind.seconds > began:
                     return
             # The mock often refuses a group's second member, which restarts every rebalance.
-            if len(self._workers) > 1 and time.time() > began + 6:
+            if self._mock and len(self._workers) > 1 and time.time() > began + 6:
                 self._workers.pop().stop()
             assert time.time() < began + 120, [worker.output for worker in self._workers]
             time.sleep(0.3)
@@ -251,7 +317,9 @@ class Installation:
     def _judge(self, readers, faults):
         stored.assert_rollups_equal_rows(self._engine)
         assert stored.count(self._engine, "set_aside") == 0
-        rows = stored.rows(self._engine, "SELECT id::text, seq, dwell, depth FROM views")
+        rows = stored.rows(
+            self._engine, "SELECT id::text, seq, dwell, depth FROM views WHERE seq > 0"
+        )
         return Outcome(
             faults,
             readers.acknowledged,
@@ -262,9 +330,15 @@ class Installation:
                 or row.seq > readers.highest_sent.get(row.id, 0)
                 for row in rows
             ),
+            refused=sum(
+                beacons
+                for sent, answered, beacons in readers.refusals
+                if not any(sent < end and answered > start for start, end in self._outages)
+            ),
+            longest_wait=self._longest_wait,
         )
 
 
-def run(folder, *, kafka, patch=None, seed=0, **load):
-    with contextlib.closing(Installation(folder, kafka, patch)) as installation:
+def run(folder, *, kafka, patch=None, seed=0, history=1000, **load):
+    with contextlib.closing(Installation(folder, kafka, history, patch)) as installation:
         return installation.endure(seed, **load)
