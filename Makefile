@@ -8,7 +8,7 @@ demo: .venv/installed
 	@$(BIN)/dwellctl demo
 
 test: .venv/installed-dev .venv/test-programs
-	$(BIN)/pytest --timeout=300 --numprocesses=2 --dist=loadfile $(ARGS)
+	$(BIN)/pytest --timeout=300 --numprocesses=2 --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

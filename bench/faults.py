@@ -10,15 +10,15 @@ from tests.support import apache_kafka, faults
 _WHOLE = {"beacons_between": 4500, "beacons_a_second": 2000, "history": 100_000}
 _MISTAKE = {"faults": 2, "beacons_between": 3000}
 RUNS = {
-    "No broker": _WHOLE | {"kafka": False, "faults": 45},
-    "Through the mock broker": _WHOLE | {"kafka": True, "faults": 30},
+    "No broker": _WHOLE | {"kafka": False, "faults": 30},
+    "Through the mock broker": _WHOLE | {"kafka": True, "faults": 15},
     **(
         {"Through Apache Kafka": _WHOLE | {"kafka": "apache", "faults": 48}}
         if apache_kafka.HOME
         else {}
     ),
     "204 moved before the write": _MISTAKE
-    | {"kafka": False, "patch": faults.EARLY_204, "only": ["kill_postgres"]},
+    | {"kafka": False, "patch": faults.EARLY_204, "only": ["kill_the_collector_in_mid_write"]},
     "Positions moved before the write": _MISTAKE
     | {"kafka": True, "patch": faults.EARLY_OFFSETS, "only": ["kill_a_worker_in_mid_write"]},
     "A recount under the lock": _MISTAKE

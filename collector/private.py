@@ -6,12 +6,12 @@ from urllib.parse import unquote
 
 MARK = "(private)"
 
-# Bounded, so that the time to search a text grows only with its length.
+# It starts only where a word does, so that the time to search a text grows only with its length.
 _ADDRESS = re.compile(
-    r"[\w.%+'-]{0,63}[\w+-](?:@|%(?:25)*40)(?!\dx\.)(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}"
+    r"(?<![\w.%+'-])[\w.%+'-]*[\w+-](?:@|%(?:25){0,4}40)"
+    r"(?!\dx\.)(?:[\w-]{1,63}+\.){1,8}[^\W\d_]{2,24}"
 )
-_AT_SIGN = re.compile(r"@|%(?:25)*40")
-_SIGNED_TOKEN = re.compile(r"(?<![\w-])eyJ[\w-]{8,}\.")
+_SIGNED_TOKEN = re.compile(r"eyJ(?<![\w-]eyJ)[\w-]{8,}\.")
 _IP_ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+")
 
 _SECRET_NAME = re.compile(
@@ -50,11 +50,11 @@ _LONGEST_PART = 300
 
 
 def has_address(text: str) -> bool:
-    return bool(_AT_SIGN.search(text) and _ADDRESS.search(text))
+    return ("@" in text or "40" in text) and bool(_ADDRESS.search(text))
 
 
 def without_addresses(text: str) -> str:
-    return _ADDRESS.sub(MARK, text) if _AT_SIGN.search(text) else text
+    return _ADDRESS.sub(MARK, text) if has_address(text) else text
 
 
 def path(segments: Sequence[str]) -> tuple[list[str], bool]:

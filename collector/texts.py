@@ -20,14 +20,12 @@ BODY = 1_000_000
 Trait = str | int | float | bool | None
 
 # An escaped backslash and a whole pair are matched too, so that neither is read from its middle.
-_ESCAPE = re.compile(
-    rb"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE
-)
+_ESCAPE = re.compile(rb"\\(?i:(\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|ud[89a-f][0-9a-f]{2})")
 
 
 def whole_characters(json: bytes | bytearray) -> bytes:
     """JSON with U+FFFD for each lone surrogate, which JavaScript writes for half an emoji."""
-    return _ESCAPE.sub(lambda found: found[1] or rb"\ufffd", json)
+    return _ESCAPE.sub(lambda found: found[0] if found[1] else rb"\ufffd", json)
 
 
 def tidy(text: str | None, limit: int) -> str | None:

@@ -7,7 +7,7 @@ python=${PYTHON:-python3}
 torch=2.13.0
 
 if ! "$python" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null; then
-    echo "dwell needs Python 3.11 to 3.13, and $python is $("$python" -V 2>&1 || true)." >&2
+    echo "dwell needs Python 3.11 or later, up to 3.13, and $python is $("$python" -V 2>&1 || true)." >&2
     echo "Install one from python.org or your package manager, then run: make demo PYTHON=python3.13" >&2
     exit 1
 fi

@@ -18,7 +18,7 @@ def test_pip_refuses_the_pythons_that_cannot_work():
 @pytest.mark.parametrize(
     ("pretence", "cause"),
     [
-        ("sys.version_info = (3, 14, 0)", "Python 3.11 to 3.13"),
+        ("sys.version_info = (3, 14, 0)", "up to 3.13"),
         ("platform.system, platform.machine = lambda: 'Darwin', lambda: 'x86_64'", "Intel Mac"),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 from tests.support import faults
 
 
-@pytest.mark.parametrize(("kafka", "count"), [(False, 9), (True, 15)])
+@pytest.mark.parametrize(("kafka", "count"), [(False, 10), (True, 15)])
 def test_every_acknowledged_beacon_is_counted_exactly_once(tmp_path, kafka, count):
     outcome = faults.run(
         tmp_path, kafka=kafka, faults=count, beacons_between=800, beacons_a_second=1500
@@ -20,7 +20,7 @@ def test_answering_before_the_write_is_caught(tmp_path):
         kafka=False,
         patch=faults.EARLY_204,
         faults=1,
-        only=["kill_postgres"],
+        only=["kill_the_collector_in_mid_write"],
         beacons_between=3000,
     )
     assert outcome.lost > 0

@@ -199,6 +199,12 @@ class Installation:
         self._collector.kill()
         self._start_collector()
 
+    def kill_the_collector_in_mid_write(self, chance):
+        with self._engine.begin() as connection:
+            locks.pause_scoring(connection)
+            time.sleep(0.5)
+            self.kill_the_collector(chance)
+
     def stop_the_collector(self, chance):
         assert self._collector.stop() == 0, self._collector.output
         self._start_collector()
@@ -260,6 +266,8 @@ class Installation:
         if self._broker:
             kinds += ["take_the_broker_away", "kill_a_worker", "kill_a_worker_in_mid_write"]
             kinds += ["add_a_worker", "remove_a_worker", "replay_the_topic"]
+        else:
+            kinds.append("kill_the_collector_in_mid_write")
         return kinds
 
     def _run_command(self, kind, chance):
