@@ -114,17 +114,21 @@ class Broker:
         deadline = time.monotonic() + _START_SECONDS
         while time.monotonic() < deadline:
             with contextlib.suppress(kafka_errors.NotAnsweringError):
-                return self.ensure_topic()
+                self.ensure_topic()
+                return
             time.sleep(0.5)
-        return self.ensure_topic()
+        self.ensure_topic()
 
-    def ensure_topic(self) -> None:
-        """Create the topic if it is missing."""
+    def ensure_topic(self) -> bool:
+        """Create the topic if it is missing, and say whether it was."""
         from kafka.errors import TopicAlreadyExistsError
 
-        with self.admin("Create") as admin, contextlib.suppress(TopicAlreadyExistsError):
-            if not self.describe_topic(admin):
+        with self.admin("Create") as admin:
+            if self.describe_topic(admin):
+                return False
+            with contextlib.suppress(TopicAlreadyExistsError):
                 self._create_topic(admin)
+            return True
 
     def describe_topic(self, admin: Any) -> dict[str, Any] | None:
         from kafka.errors import TopicAuthorizationFailedError, UnknownTopicOrPartitionError

@@ -29,8 +29,9 @@ class Producer:
         try:
             self._deliver(encoded)
         except (NotAnsweringError, NoTopicError):
-            # This raises the cause if Kafka is away, and otherwise mends a deleted topic.
-            self._broker.ensure_topic()
+            # This raises the cause if Kafka is away, and mends a topic that was deleted.
+            if not self._broker.ensure_topic():
+                raise
             self._deliver(encoded)
 
     def probe(self, partitions: Collection[int]) -> dict[int, int]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
@@ -9,7 +10,7 @@ from uuid import UUID
 
 import msgspec
 import psycopg
-from sqlalchemy import Engine, exc
+from sqlalchemy import Engine, event, exc
 
 from ..collector import records
 from ..collector.records import Observation
@@ -44,9 +45,11 @@ class Ingest:
         self._batch_step = BatchStep(engine)
         self._clock = clock
         self._articles, self._labels = KnownArticles(engine), Labels(engine)
-        self._known_until = 0.0
+        self._known_until = -math.inf
         self._close_at = clock() + _CLOSE_EVERY_SECONDS
         self._closed_before = datetime.min.replace(tzinfo=UTC)
+        # The database may come back as a replica or a restored copy, which lacks the newest ids.
+        event.listen(engine, "invalidate", self._forget_ids)
 
     def write_records(self, raw_records: Iterable[bytes]) -> None:
         observations: list[Observation] = []
@@ -91,11 +94,13 @@ class Ingest:
             try:
                 return write()
             except database.FAILURES as error:
-                # The database may come back as a restored copy, with other ids.
-                self._known_until = 0.0
+                self._forget_ids()
                 if is_last or not database.is_fleeting(error):
                     raise
         return None
+
+    def _forget_ids(self, *_: object) -> None:
+        self._known_until = -math.inf
 
     def _write_all(self, observations: Sequence[Observation]) -> None:
         if observations:

@@ -7,7 +7,7 @@ import pytest
 from alembic import command
 
 from dwell.migrations import schema
-from dwell.store import database, sites
+from dwell.store import database, sites, tokens
 from dwell.stream.ingest import Ingest
 from dwell.training import forecaster
 from dwell.training.predictor import Article, Predictor
@@ -64,4 +64,21 @@ def test_the_first_schema_is_upgraded_with_its_rollups_counted_afresh(postgres):
         stored.assert_rollups_equal_rows(engine)
         totals = "SELECT sum(views), sum(led_on) FROM rollups WHERE tier = 0"
         assert stored.rows(engine, totals) == [(2, 1)]
+        engine.dispose()
+
+
+def test_a_released_token_keeps_its_site_and_a_session_goes_on(postgres):
+    with postgres.database(template="template0") as url:
+        engine = database.engine(database.connector(url))
+        with engine.begin() as connection:
+            command.upgrade(schema.alembic_config(connection), "0002")
+            connection.exec_driver_sql("""
+                INSERT INTO sites (name, timezone) VALUES ('a.test', 'UTC'), ('b.test', 'UTC');
+                INSERT INTO tokens (digest, site_id, writes, signed_in_at)
+                VALUES (sha256('one'), 2, true, NULL), (sha256('all'), NULL, false, now())
+            """)
+        schema.upgrade(engine)
+        with engine.connect() as connection:
+            grants = [tokens.check(connection, secret) for secret in ("one", "all")]
+        assert grants == [tokens.Grant(1, [2], True), tokens.Grant(2, None, False)]
         engine.dispose()

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from dwell.store import database
+from dwell.stream.ingest import Ingest
 from tests.support import certificates, clusters, stored, traffic
 from tests.support.processes import Dwellctl, eventually
-from tests.support.samples import URL, beacon
+from tests.support.samples import URL, beacon, observation
 from tests.support.traffic import get, post
 
 
@@ -176,3 +177,16 @@ def test_a_write_that_loses_its_connection_is_made_again(http, engine, database_
             )
         assert answer.result().status_code == 204
     other.dispose()
+
+
+def test_after_a_failover_no_view_goes_to_an_article_that_the_replica_lacks(
+    engine, site, postgres, database_url
+):
+    ingest = Ingest(engine)
+    ingest.write([observation()])
+    stored.rows(engine, "DELETE FROM views; DELETE FROM rollups; DELETE FROM articles")
+    with postgres.outage(database_url):
+        pass
+    assert stored.count(engine) == 0  # as a server's other queries would, this connects again
+    ingest.write([observation()])
+    assert stored.count(engine, "views JOIN articles ON articles.id = article_id") == 1
