@@ -71,7 +71,11 @@ def test_an_articles_own_id_stays(tail):
 
 
 @given(
-    st.lists(st.sampled_from([*"/?=&-@.a", "%40", "reset", "login", "one-two-six", HEX, "b.cd"]))
+    st.lists(
+        st.sampled_from(
+            [*"/?=&-@.a", "%40", "reset", "login", "one-two-six", HEX, "b.cd", "a@b.cd"]
+        )
+    )
 )
 def test_what_is_kept_holds_no_address_and_is_kept_again_as_it_is(pieces):
     article = urls.parse(f"{SITE}/{''.join(pieces)}").article
