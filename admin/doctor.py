@@ -14,6 +14,7 @@ from ..store import allowances, database, dwell_models, mixtures, recounts, set_
 from ..store.errors import DwellError
 from ..stream.ingest import Ingest
 from ..training import versions
+from ..web.answers import operations
 
 _LOW_DISK, _FULL_DISK = 5e9, 5e8
 
@@ -58,6 +59,14 @@ def of_writing(engine: Engine) -> Finding:
         remedy = "Check Postgres's free disk and permissions, and that it is the primary."
         return Finding("writing", "failed", database.reason(error), remedy)
     return Finding("writing", "ok", "A view was written, and taken back.")
+
+
+def of_no_broker(engine: Engine | None) -> Finding:
+    if engine and (notes := operations.stream(None, engine)["notes"]):
+        return Finding(
+            "broker", "warning", " ".join(notes), "Set DWELL_KAFKA, if it is still used."
+        )
+    return Finding("broker", "ok", "None is set, so beacons go straight to Postgres.")
 
 
 def unreachable(error: Exception) -> Finding:

@@ -47,13 +47,15 @@ def _of_backlog(broker: Broker, engine: Engine) -> Iterator[Finding]:
     waiting = formats.counted(stream["lag_records"], "record")
     found = f"{waiting} waiting, the oldest for {stream['lag_seconds']:,.0f} s."
     if stream["problems"]:
-        remedy = _START_A_WORKER if stream["stalled"] else "Raise the topic's retention."
+        remedy = (
+            _START_A_WORKER if stream["stalled"] else "Raise the topic's retention or replicas."
+        )
         yield Finding("lag", "failed", " ".join([found, *stream["problems"]]), remedy)
     else:
         yield Finding("lag", "ok", found)
     if stream["cuts"]:
         remedy = "Use 3 replicas and min.insync.replicas=2, or flush.messages=1 on one broker."
-        yield Finding("log", "warning", formats.cuts(stream["cuts"]), remedy)
+        yield Finding("log", "warning", " ".join(stream["notes"]), remedy)
 
 
 def _of_probe(broker: Broker, engine: Engine) -> Finding:

@@ -72,7 +72,7 @@ def _examine_broker(broker: "Broker | None", engine: "Engine | None") -> Iterato
 
         yield from doctor_kafka.check(broker, engine)
     else:
-        yield doctor.Finding("broker", "ok", "None is set, so beacons go straight to Postgres.")
+        yield doctor.of_no_broker(engine)
 
 
 @app.command()

@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from ..web.formats import counted, cuts, percent
+from ..web.formats import counted, percent
 from ..web.legend import MODES
 from .tables import plain
 from .terminal import inert
@@ -100,7 +100,7 @@ def standouts(answer: Answer) -> RenderableType:
 
 def status(answer: Answer) -> RenderableType:
     stream = answer["stream"]
-    lag = "Beacons go straight to Postgres, so there is no lag."
+    lag = "" if stream["notes"] else "Beacons go straight to Postgres, so there is no lag."
     if stream["through"] == "kafka":
         lag = stream["error"] or (
             f"The workers are {_seconds(stream['lag_seconds'])} behind, "
@@ -118,7 +118,7 @@ def status(answer: Answer) -> RenderableType:
         table if table.rows else "No beacon has come.",
         Text(lag + set_aside),
         *problems,
-        *([cuts(stream["cuts"])] if stream["cuts"] else []),
+        *map(Text, stream["notes"]),
     )
 
 

@@ -90,13 +90,17 @@ def _kafka_tls() -> "SSLContext | None":
     try:
         context = ssl.create_default_context(cafile=authority)
         if certificate:
-            context.load_cert_chain(certificate, _get("KAFKA_KEY_FILE"))
+            context.load_cert_chain(certificate, _get("KAFKA_KEY_FILE"), _refuse_encrypted_key)
     except OSError as error:
         raise DwellError(
             f"Kafka's certificates cannot be loaded ({error}). "
             "Check DWELL_KAFKA_CA_FILE, DWELL_KAFKA_CERT_FILE and DWELL_KAFKA_KEY_FILE."
         ) from error
     return context
+
+
+def _refuse_encrypted_key() -> str:
+    raise DwellError("DWELL_KAFKA_KEY_FILE is encrypted. Decrypt it with: openssl pkey -in FILE")
 
 
 def _get(name: str) -> str | None:

@@ -11,7 +11,7 @@ CRAWLER = "crawler"
 _AUTOMATION = re.compile(
     r"(?<!cu)bot(\b|[_\d])|crawl|spider|scrap(er|ing)|headless|synthetic|preview|https?://"
     r"|compatible; (?!MSIE)|lighthouse|page ?speed|PTST/|gtmetrix|pingdom|dareboost|hotjar|adbeat"
-    r"|-optimizer|phantomjs|playwright|puppeteer|selenium|\bGoogle-|-Google\b|GoogleOther",
+    r"|-optimizer|prerender|phantomjs|playwright|puppeteer|selenium|\bGoogle-|-Google\b|GoogleOther",
     re.IGNORECASE,
 )
 # Apps and scripts post beacons through plain HTTP libraries, which the list also holds.
@@ -50,5 +50,7 @@ def _classify(user_agent: bytes) -> str:
 
 
 def _is_crawler(user_agent: str) -> bool:
+    if user_agent.startswith("Mozilla/") and _AUTOMATION.search(user_agent):
+        return True
     judge = _AUTOMATION if _PEOPLES_BROWSERS.search(user_agent) else _LISTED
     return bool(judge.search(user_agent))

@@ -149,7 +149,7 @@ def _parse(url: str) -> Link:
     path = "/".join(segments) or "/"
     # surrogateescape keeps bytes that are not UTF-8 distinct.
     given = parse_qsl(parts.query, keep_blank_values=True, errors="surrogateescape")
-    safe = [pair for pair in given if not private.is_parameter(*pair, in_account=in_account)]
+    safe = private.query(given, in_account=in_account)
     kept = sorted(pair for pair in safe if not _TRACKING.fullmatch(pair[0].lower()))
     query = urlencode(kept, quote_via=quote, safe="/:,", errors="surrogateescape")
     article = f"https://{host}{path}{'?' if query else ''}{query}"

@@ -260,6 +260,7 @@ stream_positions = Table(
     Column("next_offset", BigInteger, nullable=False),
     Column("last_timestamp", BigInteger),  # of the record before it, in milliseconds
     _time("moved_at", nullable=False),
+    Column("seen_end", BigInteger, nullable=False),  # of the log, which tells what a cut has cost
 )
 
 # What Kafka has lost of the topic.

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Engine
+from sqlalchemy import Engine, Row
 
 from ..collector import topic_log
 from ..collector.broker import Broker
@@ -21,7 +21,7 @@ LOSSES_SHOW_FOR = timedelta(days=1)
 class Backlog(NamedTuple):
     records: int  # on the topic, and not yet stored
     seconds: float  # the age of the oldest of them
-    lost_records: int  # that retention deleted unread, of late
+    lost_records: int  # that retention or a cut took unread, of late
     cuts: int  # partitions whose log was cut short or replaced, of late
     partitions: dict[int, positions.Resumption]
     by_postgres: bool  # or else by the offsets that Kafka keeps
@@ -34,7 +34,7 @@ class Backlog(NamedTuple):
 
 def measure(broker: Broker, engine: Engine, only: Collection[int] | None = None) -> Backlog:
     """It needs no worker to be alive. While Postgres is away, it goes by Kafka's own offsets."""
-    stored, lost, cuts = None, 0, 0
+    stored, lost, cuts = None, 0, set()
     with contextlib.suppress(*database.UNAVAILABLE), database.snapshot(engine) as connection:
         since = datetime.now(UTC) - LOSSES_SHOW_FOR
         lost, cuts = stream_positions.losses(connection, broker.topic, since)
@@ -43,12 +43,16 @@ def measure(broker: Broker, engine: Engine, only: Collection[int] | None = None)
         found = positions.judge(held, stored or {}, held.partitions if only is None else only)
         stored_to = {number: each.offset for number, each in found.items()}
         written = held.timestamps(stored_to)
-    oldest = min(written, key=written.__getitem__, default=None)
+    ends = {number: held.partitions[number].end for number in found}
+    known = stored or {}
+    waited = {number: _waited(at, known.get(number)) for number, at in written.items()}
+    oldest = max(waited, key=waited.__getitem__, default=None)
+    _note_ends(engine, broker, {n: ends[n] for n in known.keys() & waited if not found[n].was_cut})
     return Backlog(
-        records=sum(held.partitions[number].end - offset for number, offset in stored_to.items()),
-        seconds=0 if oldest is None else max(0, time.time() - written[oldest] / 1000),
-        lost_records=lost + sum(each.expired for each in found.values()),
-        cuts=cuts + sum(each.was_cut for each in found.values()),
+        records=sum(ends[number] - offset for number, offset in stored_to.items()),
+        seconds=max(waited.values(), default=0),
+        lost_records=lost + sum(each.expired + each.cut_unread for each in found.values()),
+        cuts=len(cuts | {number for number, each in found.items() if each.was_cut}),
         partitions=found,
         by_postgres=stored is not None,
         oldest_at=None if oldest is None else (oldest, stored_to[oldest]),
@@ -59,3 +63,18 @@ def seconds_kept(broker: Broker) -> float | None:
     """How long the topic keeps a record. None if that is for ever, or may not be read."""
     milliseconds = int(broker.topic_settings().get("retention.ms") or -1)
     return milliseconds / 1000 if milliseconds >= 0 else None
+
+
+def _waited(timestamp: int, position: Row | None) -> float:
+    """A record that a wrong clock dated in the future has waited since its partition last moved."""
+    age = time.time() - timestamp / 1000
+    if age < -STALLED_SECONDS:
+        age = time.time() - position.moved_at.timestamp() if position else -age
+    return max(0, age)
+
+
+def _note_ends(engine: Engine, broker: Broker, ends: dict[int, int]) -> None:
+    """So that if a cut takes the records that are waiting, their number is known."""
+    if ends:
+        with contextlib.suppress(*database.FAILURES), engine.begin() as connection:
+            stream_positions.note_ends(connection, broker.topic, ends)

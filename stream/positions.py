@@ -28,6 +28,7 @@ class Resumption(NamedTuple):
     offset: int  # every record before it is stored, or gone
     expired: int  # records that retention deleted unread
     was_cut: bool  # the log has lost records from its end, or is another log
+    cut_unread: int  # records that had been seen on the log, and went in that cut
 
 
 def judge(
@@ -44,7 +45,8 @@ def judge(
         else:  # no worker has kept a position yet
             committed = held.committed(number) or 0
             offset, was_cut = (start, True) if committed > end else (committed, False)
-        found[number] = Resumption(max(offset, start), max(0, start - offset), was_cut)
+        unread = max(0, position.seen_end - position.next_offset) if position and was_cut else 0
+        found[number] = Resumption(max(offset, start), max(0, start - offset), was_cut, unread)
     return found
 
 
@@ -72,12 +74,12 @@ class Tracker:
     def claim(self, numbers: Collection[int]) -> dict[int, int]:
         """Take these partitions over, record any loss, and return where to read each from."""
         self.written_to, topic = {}, self._broker.topic
-        with self._engine.connect() as connection:
-            positions = stream_positions.of_topic(connection, topic)
-        with topic_log.opened(self._broker) as held:
-            found = judge(held, positions, numbers)
-            last = held.timestamps({number: each.offset - 1 for number, each in found.items()})
         with self._engine.begin() as connection:
+            stream_positions.hold_for_claiming(connection)
+            positions = stream_positions.of_topic(connection, topic)
+            with topic_log.opened(self._broker) as held:
+                found = judge(held, positions, numbers)
+                last = held.timestamps({number: each.offset - 1 for number, each in found.items()})
             for number, each in sorted(found.items()):
                 place = Run(number, each.offset, each.offset, last.get(number))
                 stream_positions.put(connection, topic, held.topic_id, place)
@@ -107,10 +109,10 @@ class Tracker:
     def _record_losses(self, connection: Connection, number: int, found: Resumption) -> None:
         topic = self._broker.topic
         if found.was_cut:
-            stream_positions.add_loss(connection, topic, number, CUT, 0)
+            stream_positions.add_loss(connection, topic, number, CUT, found.cut_unread)
             log.error(
                 f"Kafka's log of partition {number} was cut short or replaced, and is read again "
-                f"from offset {found.offset}. Records that no worker had read by then are lost."
+                f"from offset {found.offset}. At least {found.cut_unread} unread records are lost."
             )
         if found.expired:
             stream_positions.add_loss(connection, topic, number, EXPIRED, found.expired)

@@ -37,13 +37,6 @@ def span(seconds: float) -> str:
     return counted(round(seconds), "second")
 
 
-def cuts(count: int) -> str:
-    return (
-        f"Kafka's log was cut short or replaced in {counted(count, 'partition')}, as by a power "
-        "cut. All that came after is stored. Records that no worker had read by then are lost."
-    )
-
-
 def reads(mix: Mapping[str, float] | None) -> float | None:
     return mix["read"] + mix["long_read"] if mix else None
 
@@ -89,4 +82,4 @@ def ceiling(highest: float) -> int:
     return next(round(step * unit) for step in steps if step * unit >= highest)
 
 
-ALL = (number, counted, percent, duration, cuts, reads, name, moment, period, ceiling)
+ALL = (number, counted, percent, duration, reads, name, moment, period, ceiling)

@@ -23,6 +23,7 @@ def upgrade() -> None:
         sa.Column("next_offset", sa.BigInteger(), nullable=False),
         sa.Column("last_timestamp", sa.BigInteger()),
         sa.Column("moved_at", _TIME, nullable=False),
+        sa.Column("seen_end", sa.BigInteger(), nullable=False),
     )
     op.create_table(
         "stream_losses",

@@ -22,6 +22,8 @@ from tests.support.samples import CHROME
         ("", "other"),
         (CHROME.replace("Chrome", "HeadlessChrome"), "crawler"),
         (CHROME + " Chrome-Lighthouse", "crawler"),
+        (CHROME + " Prerender (+https://prerender.example)", "crawler"),
+        ("Mozilla/5.0 (compatible; MSIE 10.0; Windows NT 6.2; Trident/6.0)", "desktop"),
         ("Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)", "crawler"),
     ],
 )

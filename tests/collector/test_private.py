@@ -35,6 +35,16 @@ PRIVATE = [
     (f"/newsletter/abmelden/{HEX}", HEX),
     ("/unsubscribe/c29tZW9uZUBtYWlsLmV4YW1wbGU=", "c29tZW9u"),
     ("/go/eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln", "eyJ"),
+    (f"/magic/{HEX}", HEX),
+    (f"/subscription/{UUID}/{UUID}", UUID),
+    (f"/shop/verify/{HEX}", HEX),
+    ("/shop/password/reset/483920", "483920"),
+    ("/?e=c29tZW9uZUBtYWlsLmV4YW1wbGU%3D", "c29tZW9u"),
+    ("/?mailpoet_page=subscriptions&data=eyJ0b2tlbiI6ImFiYzEyMyJ9", "eyJ"),
+    (f"/?action=unsubscribe&u={HEX}", HEX),
+    ("/?na=u&nk=123-a1b2c3d4e5", "a1b2c3"),
+    (f"/a?unapproved=55&moderation-hash={HEX}", HEX),
+    (f"/wp-login.php?action=rp&key={HEX}&login=someone", "someone"),
     (f"/reset-password?t={HEX}", HEX),
     (f"/unsubscribe.php?{HEX}", HEX),
     (f"/welcome?next=/reset-password/{HEX}", HEX),
@@ -59,6 +69,11 @@ def test_no_address_or_secret_is_kept_of_a_url(tail, secret):
         f"/news/senate-confirms-judge/{HEX}",
         f"/news/verify/no-the-tide-is-not-late/536-{UUID}",
         "/verify/2026/05/covid-19",
+        "/news/verify/c4gz7l2k9x1o",
+        "/tech/passwords/1password-review-2fa",
+        "/activate/2013/01/201312345678.html",
+        "/magic/1234567",
+        "/events/jazz@harbour-hall.html",
         f"/@desk/tides-{HEX[:12]}",
         "/author/desk2026abc14",
         "/pictures/tide@2x.png",
@@ -73,7 +88,19 @@ def test_an_articles_own_id_stays(tail):
 @given(
     st.lists(
         st.sampled_from(
-            [*"/?=&-@.a", "%40", "reset", "login", "one-two-six", HEX, "b.cd", "a@b.cd"]
+            [
+                *"/?=&-@.a",
+                "%40",
+                "reset",
+                "magic",
+                "2026",
+                "05",
+                "login",
+                "one-two-six",
+                HEX,
+                "b.cd",
+                "a@b.cd",
+            ]
         )
     )
 )
@@ -100,6 +127,7 @@ def test_no_field_of_a_beacon_leaves_an_address_or_secret_anywhere(http, engine)
         *(beacon(referrer=SITE + tail, canonical=SITE + tail) for tail, _ in PRIVATE),
         beacon(url=f"{SITE}/?s=someone%40mail.example", title=f"You searched for {address}"),
         beacon(url=f"{URL}/2", title=f"Write to {address}", author=address, section=address),
+        beacon(url=f"{URL}/3", title="Results for someone&#64;mail.example"),
         beacon(traits={"who": address, address: "yes"}),
     ]
     assert http.post("/v1/beacon", json=sent).status_code == 204

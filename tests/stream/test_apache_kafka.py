@@ -57,7 +57,7 @@ def test_after_a_power_cut_every_new_beacon_is_stored(
     arrive(engine, 650 if worker_was == "running" else 1000)
     stored.assert_rollups_equal_rows(engine)
     assert "cut short" in traffic.doctor(dwellctl, **kafka.env)["log"]
-    assert "cut short" in dwellctl("status", **kafka.env)
+    assert "in 2 partitions" in dwellctl("status", **kafka.env)
 
 
 def test_a_restart_that_loses_nothing_is_no_cut(engine, site, own_kafka, dwellctl):

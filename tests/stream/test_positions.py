@@ -42,6 +42,8 @@ def test_a_log_that_was_cut_while_no_worker_ran_is_read_again(
     arrive(engine, 8)
     eventually(lambda: status(dwellctl, kafka)[1]["lag_records"] == 0)
     worker.stop()
+    produce(kafka, views(2), partition=0)
+    assert status(dwellctl, kafka)[1]["lag_records"] == 2
     # Another broker with the old offsets is a log that has lost everything.
     with contextlib.closing(mock_kafka.MockKafka()) as replacement:
         kafka.broker, kafka.env = replacement.topic(4, kafka.broker.topic)
@@ -51,7 +53,9 @@ def test_a_log_that_was_cut_while_no_worker_ran_is_read_again(
         worker = dwellctl.start("worker", **kafka.env)
         arrive(engine, 8 + new)
         assert "cut short" in worker.output
-        assert status(dwellctl, kafka)[1]["cuts"] == 1
+        failed, stream = status(dwellctl, kafka)
+        assert (failed, stream["cuts"], stream["lost_records"]) == (1, 1, 2)
+        assert "DWELL_KAFKA is not set here" in traffic.doctor(dwellctl)["broker"]
         worker.kill()
 
 
@@ -117,6 +121,14 @@ def test_beacons_that_no_worker_stores_fail_every_check_but_readiness(
     assert traffic.doctor(dwellctl, **kafka.env).keys() <= {"topic"}
     assert (status(dwellctl, kafka)[0], dwellctl.json("summary")["views"]) == (0, 3)
     assert traffic.metrics(address, dwellctl)["dwell_healthy"] == 1
+
+
+def test_a_record_dated_in_the_future_does_not_hide_those_that_wait_behind_it(
+    site, kafka, dwellctl
+):
+    produce(kafka, views(1), partition=0, timestamp_ms=int(time.time() + 1800) * 1000)
+    produce(kafka, views(1), partition=0)
+    assert status(dwellctl, kafka)[0] == 1
 
 
 def test_with_the_broker_down_refusals_come_at_once_and_sigterm_ends_it(

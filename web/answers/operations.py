@@ -1,13 +1,14 @@
 """For whoever runs dwell: what became of beacons, and how the models are doing."""
 
-from datetime import timedelta
+import contextlib
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Engine
 
 from ...collector import tally
 from ...collector.broker import Broker
 from ...collector.kafka_errors import KafkaUnusableError
-from ...store import jobs, set_aside, tallies
+from ...store import database, jobs, set_aside, stream_positions, tallies
 from ...store.selections import Period
 from ...training import versions
 from ..formats import counted, span
@@ -24,6 +25,14 @@ MEANINGS = {
     "rate_limited": "Refused: too many from one address",
     "unavailable": "Refused: Kafka or Postgres was away",
 }
+_CUT = (
+    "Kafka's log was cut short or replaced in {}, as by a power cut. What came after is read as "
+    "usual. Any records that no worker had read by then are lost."
+)
+_UNWATCHED = (
+    "Workers have stored beacons from the Kafka topic {} this week. DWELL_KAFKA is not set here, "
+    "so whatever waits there cannot be seen."
+)
 
 
 def status(ask: Asking, stream: Answer, *, every_site: bool) -> Answer:
@@ -69,12 +78,12 @@ def models(ask: Asking) -> Answer:
 
 
 def stream(broker: Broker | None, engine: Engine) -> Answer:
-    """`problems` says in words why acknowledged beacons are not stored, and is otherwise empty."""
+    """`problems` says why acknowledged beacons are not stored, and `notes` what else to know."""
     answer = {"through": "kafka" if broker else "postgres", "error": None, "problems": []}
     figures = {"lag_records": 0, "lag_seconds": 0, "lost_records": 0, "cuts": 0}
-    answer |= {"stalled": False, "expires_in_seconds": None}
+    answer |= {"stalled": False, "expires_in_seconds": None, "notes": []}
     if not broker:
-        return answer | figures
+        return answer | figures | {"notes": _unwatched_topic(engine)}
     from ...stream import backlog  # kafka-python, which other answers do without
 
     try:
@@ -91,7 +100,7 @@ def stream(broker: Broker | None, engine: Engine) -> Answer:
     stalled = bool(problems)
     if behind.lost_records:
         lost = counted(behind.lost_records, "record")
-        problems.append(f"Kafka's retention deleted {lost} unread, so their beacons are lost.")
+        problems.append(f"Retention or a cut deleted {lost} unread, so their beacons are lost.")
     return answer | {
         "lag_records": behind.records,
         "lag_seconds": round(behind.seconds, 1),
@@ -100,4 +109,14 @@ def stream(broker: Broker | None, engine: Engine) -> Answer:
         "expires_in_seconds": left,
         "stalled": stalled,
         "problems": problems,
+        "notes": [_CUT.format(counted(behind.cuts, "partition"))] if behind.cuts else [],
     }
+
+
+def _unwatched_topic(engine: Engine) -> list[str]:
+    with contextlib.suppress(*database.UNAVAILABLE), engine.connect() as connection:
+        if topic := stream_positions.topic_in_use(
+            connection, datetime.now(UTC) - timedelta(weeks=1)
+        ):
+            return [_UNWATCHED.format(topic)]
+    return []

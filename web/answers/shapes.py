@@ -186,6 +186,7 @@ class Stream(TypedDict):
     stalled: bool
     error: str | None
     problems: list[str]
+    notes: list[str]
 
 
 class Status(Scope):
