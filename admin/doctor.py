@@ -58,7 +58,7 @@ def of_writing(engine: Engine) -> Finding:
     except database.FAILURES as error:
         remedy = "Check Postgres's free disk and permissions, and that it is the primary."
         return Finding("writing", "failed", database.reason(error), remedy)
-    return Finding("writing", "ok", "A view was written, and taken back.")
+    return Finding("writing", "ok", "Postgres takes writes, and has room.")
 
 
 def of_no_broker(engine: Engine | None) -> Finding:

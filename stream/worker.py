@@ -91,6 +91,11 @@ class Worker:
                 self._finding, doubt = await asyncio.to_thread(self._check, tracker, partitions)
             except KafkaUnusableError as error:
                 self._finding, doubt = error.cause, None
+            except Exception as error:
+                # A check that fails must not end the work that it checks.
+                log.exception("The worker cannot be checked.")
+                self._finding = f"The worker cannot be checked: {database.reason(error)}"
+                doubt = None
             if doubt and self._app and partitions is self._partitions:
                 faust_app.distrust(self._app, doubt)
             if problem := await self.problem():
