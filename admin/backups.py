@@ -8,9 +8,10 @@ from pathlib import Path
 
 from sqlalchemy import Engine, text
 
+from ..core.errors import DwellError
 from ..migrations import schema
-from ..store import database, embedded, tables
-from ..store.errors import DwellError
+from ..store import tables
+from ..store.postgres import database, embedded
 from .files import output
 
 # Settings for libpq, by name, in the place of those that the engine connects with.

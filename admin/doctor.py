@@ -8,13 +8,18 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, Engine, text
 
+from ..answers import operations
+from ..core.errors import DwellError
+from ..core.sites import Site
 from ..migrations import schema
-from ..models.errors import ModelError
-from ..store import allowances, database, dwell_models, mixtures, recounts, set_aside, sites, views
-from ..store.errors import DwellError
+from ..store import dwell_models, mixtures
+from ..store.intake import allowances, set_aside
+from ..store.postgres import database
+from ..store.publishers import sites
+from ..store.totals import recounts
+from ..store.traffic import views
 from ..stream.ingest import Ingest
 from ..training import versions
-from ..web.answers import operations
 
 _LOW_DISK, _FULL_DISK = 5e9, 5e8
 
@@ -153,19 +158,19 @@ def _modes(connection: Connection) -> Finding:
     return Finding("mode model", "ok", f"Version {version}.")
 
 
-def _dwell_model(connection: Connection, site: sites.Site) -> Finding:
+def _dwell_model(connection: Connection, site: Site) -> Finding:
     version = dwell_models.live_version(connection, site.id)
     if version is None:
         return Finding("dwell model", "ok", f"{site.name}: none. `dwellctl retrain` trains one.")
     try:
         versions.load(connection, site, version)
-    except (DwellError, ModelError) as error:
+    except DwellError as error:
         remedy = f"dwellctl retrain --full --site {site.name}"
         return Finding("dwell model", "failed", f"{site.name}: {error}", remedy)
     return Finding("dwell model", "ok", f"{site.name}: version {version} loads.")
 
 
-def _allowances(connection: Connection, site: sites.Site) -> Iterator[Finding]:
+def _allowances(connection: Connection, site: Site) -> Iterator[Finding]:
     for kind in allowances.exceeded(connection, site.id, datetime.now(UTC).date()):
         found = (
             f"{site.name}: over {allowances.LIMITS[kind]:,} new {kind} today. The rest are 'other'."

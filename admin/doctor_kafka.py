@@ -5,12 +5,11 @@ from typing import Any
 
 from sqlalchemy import Engine
 
-from ..collector import records, topic_log
-from ..collector.broker import Broker
-from ..collector.kafka_errors import KafkaUnusableError, NoTopicError
-from ..stream import probe
-from ..web import formats
-from ..web.answers import operations
+from ..answers import operations
+from ..core import formats, records
+from ..stream.kafka import probe, topic_log
+from ..stream.kafka.broker import Broker
+from ..stream.kafka.kafka_errors import KafkaUnusableError, NoTopicError
 from .doctor import Finding
 
 # Longer than a dead worker's partitions take to find a new one, by default.

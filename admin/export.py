@@ -16,9 +16,10 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import postgresql
 
-from ..store import database, exports
-from ..store.errors import DwellError
-from ..web import formulas
+from ..core import formulas
+from ..core.errors import DwellError
+from ..store.postgres import database
+from ..store.traffic import exports
 from .files import output, sources
 
 _DUCKDB_TYPES = {"TIMESTAMP WITH TIME ZONE": "TIMESTAMPTZ", "JSONB": "JSON", "UUID": "TEXT"}

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Engine
 
-from ..store import erasure, readers, recounts, sites
-from ..store.selections import midnight
-from ..store.views import STEP
+from ..core.periods import midnight
+from ..store.publishers import sites
+from ..store.totals import recounts
+from ..store.traffic import erasure, readers
+from ..store.traffic.views import STEP
 from ..training import versions
 
 

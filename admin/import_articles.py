@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Engine
 
-from ..collector import texts
-from ..store import articles
-from ..store.sites import Site
+from ..core import texts
+from ..core.sites import Site
+from ..store.publishers import articles
 from .files import fields, tables
 from .files.tables import Text, Time
 

@@ -16,13 +16,14 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from sqlalchemy import Engine
 
-from ..collector import sources, texts, urls
-from ..models.measures import Measures
-from ..models.progress import Progress, silent
-from ..store import articles, readers, sites, views
-from ..store.errors import DwellError
-from ..store.sites import Site
-from ..store.upkeep import Upkeep
+from ..core import sources, texts, urls
+from ..core.errors import DwellError
+from ..core.progress import Progress, silent
+from ..core.sites import Site
+from ..models.modes.measures import Measures
+from ..store.publishers import articles, sites
+from ..store.totals.upkeep import Upkeep
+from ..store.traffic import readers, views
 from ..stream.batch import BatchStep
 from . import view_ids
 from .files import fields, snowplow, tables

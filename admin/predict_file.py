@@ -4,8 +4,8 @@ from pathlib import Path
 
 from sqlalchemy import Engine
 
-from ..collector import urls
-from ..store.sites import Site
+from ..core import urls
+from ..core.sites import Site
 from ..training import serving
 from ..training.predictor import Visitor
 from .files import fields, output, tables

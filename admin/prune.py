@@ -6,14 +6,15 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Engine
 
-from ..collector.broker import Broker
-from ..store import erasure, recounts
-from ..store.errors import DwellError
-from ..store.selections import midnight
-from ..store.sites import Site
-from ..store.upkeep import Upkeep
-from ..stream import backlog
-from ..web.answers import periods
+from ..core import periods
+from ..core.errors import DwellError
+from ..core.periods import midnight
+from ..core.sites import Site
+from ..store.totals import recounts
+from ..store.totals.upkeep import Upkeep
+from ..store.traffic import erasure
+from ..stream.kafka import backlog
+from ..stream.kafka.broker import Broker
 
 STEP = 5_000
 

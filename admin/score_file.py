@@ -5,8 +5,9 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from ..models.measures import Measures
-from ..models.modes import MODES, Mixture
+from ..core.modes import MODES
+from ..models.modes.measures import Measures
+from ..models.modes.mixture import Mixture
 from .files import fields, output, tables
 
 _LAYOUT = tables.Layout(

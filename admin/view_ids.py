@@ -9,7 +9,7 @@ from collections import Counter
 import msgspec
 import numpy as np
 
-from ..store.batches import Columns
+from ..store.postgres.batches import Columns
 
 _CONTENT = (
     *("name", "started_at", "dwell", "engaged", "depth", "top", "viewport", "length"),

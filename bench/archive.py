@@ -9,7 +9,7 @@ import duckdb
 import httpx
 import numpy as np
 
-from dwell.models import starter
+from dwell.models.modes import starter
 from tests.support import mixture_views, samples
 
 from . import installation, traffic

@@ -9,9 +9,9 @@ from pathlib import Path
 import httpx
 import numpy as np
 
-from dwell.models import mixture_files, starter
+from dwell.core.modes import MODES
 from dwell.models.forecast import feature_sets, features, topics, validation
-from dwell.models.modes import MODES
+from dwell.models.modes import mixture_files, starter
 from tests.support import mixture_views, planted, tastes
 
 from . import installation

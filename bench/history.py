@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from dwell.store import embedded
+from dwell.store.postgres import embedded
 
 from . import installation, queries, traffic
 from .installation import Installation

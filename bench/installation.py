@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from dwell.store import embedded
+from dwell.store.postgres import embedded
 from tests.support import mock_kafka
 from tests.support.processes import DWELLCTL, Dwellctl, Running, eventually, free_port
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import httpx
 import pytest
 
-from dwell.models.modes import MODES
+from dwell.core.modes import MODES
 from tests.support import browsers, samples
 
 from . import load, traffic

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from dwell.models.progress import silent
+from dwell.core.progress import silent
 from dwell.models.san import loop, network
 from dwell.models.san.batches import Batcher
 from dwell.models.san.effects import Effects

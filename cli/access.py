@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..store.errors import DwellError
+from ..core.errors import DwellError
 from . import options, settings, terminal
 
 _LOCAL = "http://127.0.0.1:8000"
@@ -35,8 +35,9 @@ def add_site(
     ] = None,
 ) -> None:
     """Add a site, or change one that exists."""
-    from ..collector import urls
-    from ..store import recounts, sites
+    from ..core import urls
+    from ..store.publishers import sites
+    from ..store.totals import recounts
     from . import wiring
 
     name, *aliases = map(urls.host_of, [host, *(alias or [])])
@@ -65,7 +66,7 @@ def add_site(
 @site_app.command("list")
 def list_sites(json: options.Json = False) -> None:
     """List the sites."""
-    from ..store import sites
+    from ..store.publishers import sites
     from . import tables, wiring
 
     with wiring.open_database() as engine, engine.connect() as connection:
@@ -80,7 +81,7 @@ def list_sites(json: options.Json = False) -> None:
 @site_app.command("remove")
 def remove_site(host: str) -> None:
     """Remove a site that has no articles or views, with its tokens."""
-    from ..store import sites
+    from ..store.publishers import sites
     from . import wiring
 
     with wiring.open_site(host or "?") as (engine, site), engine.begin() as connection:
@@ -101,8 +102,8 @@ def create_token(
     name: Annotated[str | None, typer.Option(help="Whose it is, for the list.")] = None,
 ) -> None:
     """Print a new token. It is stored hashed, and cannot be shown again."""
-    from ..collector import urls
-    from ..store import sites, tokens
+    from ..core import urls
+    from ..store.publishers import sites, tokens
     from . import wiring
 
     if link and write:
@@ -117,7 +118,7 @@ def create_token(
 @token_app.command("list")
 def list_tokens() -> None:
     """List the tokens, links and signed-in browsers by number."""
-    from ..store import tokens
+    from ..store.publishers import tokens
     from . import tables, wiring
 
     with wiring.open_database() as engine, engine.connect() as connection:
@@ -138,7 +139,7 @@ def list_tokens() -> None:
 @token_app.command("revoke")
 def revoke_token(number: Annotated[int, typer.Argument(min=1, max=10**9)]) -> None:
     """Refuse a token's requests from now on."""
-    from ..store import tokens
+    from ..store.publishers import tokens
     from . import wiring
 
     with wiring.open_database() as engine, engine.begin() as connection:

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..store.errors import DwellError
-from ..web.formats import counted
+from ..core.errors import DwellError
+from ..core.formats import counted
 from . import options, settings, terminal
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
     from ..admin.doctor import Finding
-    from ..collector.broker import Broker
+    from ..stream.kafka.broker import Broker
 
 app = typer.Typer()
 
@@ -45,7 +45,7 @@ def doctor(
 
 def _examine(recount: bool, mend: bool) -> Iterator["Finding"]:
     from ..admin import doctor
-    from ..store import database
+    from ..store.postgres import database
     from . import wiring
 
     broker = settings.broker()
@@ -116,8 +116,8 @@ def prune(
     from datetime import UTC, datetime
 
     from ..admin import prune
-    from ..collector import urls
-    from ..store import sites
+    from ..core import urls
+    from ..store.publishers import sites
     from . import wiring
 
     prune.check_age(older_than)
@@ -141,7 +141,8 @@ def prune(
 @app.command()
 def replay() -> None:
     """Store all that Kafka still holds, again. What is stored already stays as it is."""
-    from ..stream import ingest, replay
+    from ..stream import ingest
+    from ..stream.kafka import replay
     from . import wiring
 
     broker, done = settings.broker(), 0

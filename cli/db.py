@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ..store.errors import DwellError, NotFoundError
-from ..web.formats import counted
+from ..core.errors import DwellError, NotFoundError
+from ..core.formats import counted
 from . import options, settings, terminal
 
 app = typer.Typer(help="Look after the database.", no_args_is_help=True)
@@ -49,7 +49,7 @@ def restore(file: Annotated[Path, typer.Argument(help="From: dwellctl db backup"
 @app.command()
 def stop() -> None:
     """Stop the embedded Postgres. The next command starts it again."""
-    from ..store import embedded
+    from ..store.postgres import embedded
 
     server = embedded.Server(settings.home())
     print(f"{'Stopped Postgres' if server.stop() else 'No Postgres is running'} in {server.data}")
@@ -58,7 +58,7 @@ def stop() -> None:
 @set_aside_app.command("list")
 def list_records() -> None:
     """List the records, with the reason for each."""
-    from ..store import set_aside
+    from ..store.intake import set_aside
     from . import wiring
 
     with wiring.open_database() as engine, engine.connect() as connection:
@@ -73,7 +73,7 @@ def list_records() -> None:
 @set_aside_app.command()
 def show(number: Annotated[int, typer.Argument(min=1, max=10**18)]) -> None:
     """Print one record: its exact bytes to a pipe or file, and escaped to a terminal."""
-    from ..store import set_aside
+    from ..store.intake import set_aside
     from . import wiring
 
     with wiring.open_database() as engine, engine.connect() as connection:
@@ -86,7 +86,7 @@ def show(number: Annotated[int, typer.Argument(min=1, max=10**18)]) -> None:
 @set_aside_app.command()
 def drop(number: Annotated[int, typer.Argument(min=1, max=10**18)]) -> None:
     """Delete one record for good."""
-    from ..store import set_aside
+    from ..store.intake import set_aside
     from . import wiring
 
     with wiring.open_database() as engine, engine.begin() as connection:

@@ -16,7 +16,7 @@ from . import options
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
-    from ..store.sites import Site
+    from ..core.sites import Site
 
 app = typer.Typer()
 
@@ -25,7 +25,7 @@ app = typer.Typer()
 def demo(port: options.Port = 0) -> None:
     """Run a small news site with simulated readers. Nothing is kept."""
     from ..admin.demo import history, news_site, traffic
-    from ..store import tokens
+    from ..store.publishers import tokens
     from ..web import server
     from ..web.app import EVERYTHING, App
     from . import process, roles, wiring
@@ -62,7 +62,7 @@ def demo(port: options.Port = 0) -> None:
 
 @contextlib.contextmanager
 def _passing_home() -> Iterator[Path]:
-    from ..store import embedded
+    from ..store.postgres import embedded
 
     signal.signal(signal.SIGHUP, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="dwell-demo-") as folder:
@@ -101,7 +101,7 @@ async def _show_live(engine: "Engine", site: "Site") -> None:
     from rich.console import Group
 
     from ..admin.demo import traffic
-    from ..web.answers import asking, live
+    from ..answers import asking, live
     from . import reports, tables
 
     def picture() -> Group:

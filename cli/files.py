@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..web.formats import counted
+from ..core.formats import counted
 from . import options, terminal
 
 if TYPE_CHECKING:
@@ -84,8 +84,9 @@ def export_views(
     from datetime import UTC, datetime
 
     from ..admin import export
-    from ..store import exports, sites
-    from ..web.answers import periods
+    from ..core import periods
+    from ..store.publishers import sites
+    from ..store.traffic import exports
     from . import wiring
 
     with wiring.open_site(site) as (engine, found):
@@ -104,7 +105,7 @@ def export_views(
 def export_articles(output: options.Output, site: options.Site = None) -> None:
     """Write every article with its metadata and text."""
     from ..admin import export
-    from ..store import exports
+    from ..store.traffic import exports
     from . import wiring
 
     with wiring.open_site(site) as (engine, found):

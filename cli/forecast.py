@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ..store.errors import DwellError
+from ..core.errors import DwellError
 from . import options, terminal
 
 app = typer.Typer(help="How a draft will be read.", no_args_is_help=True)
@@ -77,8 +77,8 @@ def draft(
 @app.command()
 def article(url: str, site: options.Site = None, json: options.Json = False) -> None:
     """Show a published article's forecast beside how it was read."""
+    from ..answers import asking, forecasts
     from ..training import forecaster
-    from ..web.answers import asking, forecasts
     from . import forecast_reports, wiring
 
     with wiring.open_site(site) as found, asking.about(*found) as ask:

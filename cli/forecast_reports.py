@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..models.modes import MODES
-from ..web.formats import counted
+from ..core.formats import counted
+from ..core.modes import MODES
 from . import tables
 from .terminal import inert
 

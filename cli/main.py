@@ -14,8 +14,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..models.errors import ModelError
-from ..store.errors import DwellError
+from ..core.errors import DwellError
 from . import (
     access,
     care,
@@ -113,7 +112,7 @@ def _refuse_repeats(command: Any, arguments: list[str]) -> None:
 
 def _explain(error: Exception) -> str | None:
     """One line for a failure that the user can mend. None for a bug, which keeps its traceback."""
-    if isinstance(error, DwellError | ModelError):
+    if isinstance(error, DwellError):
         return str(error)
     if isinstance(error, OSError):
         return f"{error.filename or 'The system'}: {error.strerror or error}."
@@ -129,7 +128,7 @@ def _explain(error: Exception) -> str | None:
         return f"{said}{'' if said.endswith('?') else '.'} See: {command} --help"
     from sqlalchemy.exc import DBAPIError
 
-    from ..store import database
+    from ..store.postgres import database
 
     if isinstance(error, (DBAPIError, *database.UNAVAILABLE)):
         return (

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ..admin.files import output
-from ..models import measures
-from ..models.modes import COMPONENTS, Mixture
-from ..web.formats import counted
+from ..core.formats import counted
+from ..models.modes import measures
+from ..models.modes.mixture import COMPONENTS, Mixture
 from . import tables, terminal
 
 Report = Mapping[str, Any]

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ..core.formats import counted
 from ..training.request import WINDOW_DAYS, Request
-from ..web.formats import counted
 from . import options, terminal
 
 app = typer.Typer(help="Versions of the dwell model.", no_args_is_help=True)
@@ -15,7 +15,7 @@ app = typer.Typer(help="Versions of the dwell model.", no_args_is_help=True)
 @app.command("list")
 def list_versions(site: options.Site = None, json: options.Json = False) -> None:
     """List the versions, with their error on the views held out from each."""
-    from ..web.answers import asking, operations
+    from ..answers import asking, operations
     from . import tables, wiring
 
     with wiring.open_site(site) as found, asking.about(*found) as ask:
@@ -103,11 +103,12 @@ def import_(
     site: options.Site = None,
 ) -> None:
     """Store a model as the next version. It goes live on the same terms as one from `retrain`."""
+    from ..jobs import runner
     from ..models.san.model import Model
-    from ..training import jobs, versions
+    from ..training import versions
     from . import wiring
 
     model = Model.from_bytes(file.read_bytes())
     with wiring.open_site(site) as (engine, found), engine.begin() as connection:
         report = versions.admit(connection, found, model)
-    print(jobs.summary(report))
+    print(runner.summary(report))

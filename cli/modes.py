@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..store.errors import DwellError
-from ..web.formats import counted
+from ..core.errors import DwellError
+from ..core.formats import counted
 from . import options, terminal
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def show(
     json: options.Json = False,
 ) -> None:
     """Show the live model's modes. With --json, in the form that `modes import` takes."""
-    from ..models import measures, mixture_files
+    from ..models.modes import measures, mixture_files
     from ..stream import rescoring
     from . import mode_reports, wiring
 
@@ -78,7 +78,7 @@ def import_(
     file: Annotated[Path, typer.Argument(help="The published pickle, or dwell's JSON.")],
 ) -> None:
     """Make a model live, and re-score history with it. If cut short, run it again."""
-    from ..models import mixture_files
+    from ..models.modes import mixture_files
     from ..stream import rescoring
     from . import wiring
 
@@ -110,8 +110,8 @@ def fit(
         raise DwellError("--select only compares models. Run it without --apply.")
     if plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir():
         raise DwellError(f"--plot is {plot}. Give a .png, .svg or .pdf in a folder that exists.")
-    from ..collector import urls
-    from ..store import sites
+    from ..core import urls
+    from ..store.publishers import sites
     from ..training import mode_fits
     from . import wiring
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ..store.errors import DwellError
+from ..core.errors import DwellError
 
 if TYPE_CHECKING:
     from ..admin.files import tables

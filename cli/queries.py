@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..store.errors import DwellError
-from ..web.answers import questions
-from ..web.answers.questions import DEFAULT_LIMIT, Page, Question
+from ..answers import questions
+from ..answers.questions import DEFAULT_LIMIT, Page, Question
+from ..core.errors import DwellError
 from . import options, settings, terminal
 
 if TYPE_CHECKING:
-    from ..web.answers.asking import Answer, Asking
+    from ..answers.asking import Answer, Asking
 
 app = typer.Typer()
 
@@ -38,7 +38,7 @@ def article(
     csv: Csv = False,
 ) -> None:
     """Show how one article was read, over all time by default."""
-    from ..web.answers import totals
+    from ..answers import totals
 
     answer = _ask(site or _host(url), lambda ask: totals.article(ask, url, question, compare))
     _show(answer, "figures", json, csv)
@@ -53,7 +53,7 @@ def summary(
     csv: Csv = False,
 ) -> None:
     """Show how a whole site was read, over all time by default."""
-    from ..web.answers import totals
+    from ..answers import totals
 
     _show(_ask(site, lambda ask: totals.summary(ask, question, compare)), "figures", json, csv)
 
@@ -69,7 +69,7 @@ def top(
     csv: Csv = False,
 ) -> None:
     """List the top articles, of the last 24 hours by default."""
-    from ..web.answers import lists
+    from ..answers import lists
 
     if not live:
         answer = _ask(site, lambda ask: lists.top(ask, question, page, compare))
@@ -92,7 +92,7 @@ def breakdown(
     csv: Csv = False,
 ) -> None:
     """Show the measures by section, author, source or the like, of 24 hours by default."""
-    from ..web.answers import lists
+    from ..answers import lists
 
     answer = _ask(
         site or _host(url), lambda ask: lists.breakdown(ask, by, question, page, url, compare)
@@ -110,7 +110,7 @@ def series(
     csv: Csv = False,
 ) -> None:
     """Show the measures over time."""
-    from ..web.answers import totals
+    from ..answers import totals
 
     answer = _ask(site or _host(url), lambda ask: totals.series(ask, question, url, interval))
     _show(answer, "series", json, csv)
@@ -125,7 +125,7 @@ def drop_off(
     csv: Csv = False,
 ) -> None:
     """Show how far down an article its readers got."""
-    from ..web.answers import totals
+    from ..answers import totals
 
     answer = _ask(site or _host(url), lambda ask: totals.drop_off(ask, url, question))
     _show(answer, "drop_off", json, csv)
@@ -140,7 +140,7 @@ def standouts(
     csv: Csv = False,
 ) -> None:
     """List the articles read far more, or less, than is usual for their length."""
-    from ..web.answers import standouts
+    from ..answers import standouts
 
     _show(_ask(site, lambda ask: standouts.of(ask, question, limit)), "standouts", json, csv)
 
@@ -148,7 +148,7 @@ def standouts(
 @_command
 def status(site: options.Site = None, json: options.Json = False, csv: Csv = False) -> None:
     """Show what became of the last day's beacons. It exits with 1 if some are stuck or lost."""
-    from ..web.answers import asking, operations
+    from ..answers import asking, operations
     from . import wiring
 
     with wiring.open_site(site) as (engine, found):
@@ -165,7 +165,7 @@ def _host(url: str | None) -> str | None:
 
 
 def _ask(site: str | None, answer: Callable[["Asking"], "Answer"]) -> "Answer":
-    from ..web.answers import asking
+    from ..answers import asking
     from . import wiring
 
     with wiring.open_site(site) as found, asking.about(*found) as ask:
@@ -176,7 +176,7 @@ def _show(answer: "Answer", layout: str, json: bool, csv: bool) -> None:
     if json:
         terminal.print_json(answer)
     elif csv:
-        from ..web.answers import tables
+        from ..answers import tables
 
         lines = tables.to_csv(answer).splitlines(keepends=True)
         sys.stdout.writelines(
@@ -189,7 +189,7 @@ def _show(answer: "Answer", layout: str, json: bool, csv: bool) -> None:
 
 
 def _follow(site: str | None, limit: int, json: bool) -> None:
-    from ..web.answers import asking, live
+    from ..answers import asking, live
     from . import reports, tables, wiring
 
     with wiring.open_site(site) as found, tables.screen() as draw:

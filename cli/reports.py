@@ -8,8 +8,8 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from ..web.formats import counted, percent
-from ..web.legend import MODES
+from ..core.formats import counted, percent
+from ..core.modes import LEGEND
 from .tables import plain
 from .terminal import inert
 
@@ -28,7 +28,7 @@ def figures(answer: Answer) -> RenderableType:
     if "before" in answer:
         columns["before"] = answer["before"]["modes"]
     mix = Table("mode", *map(_right, columns), "", "", box=None, pad_edge=False)
-    for key, mode in MODES.items():
+    for key, mode in LEGEND.items():
         shares = [shares and shares[key] for shares in columns.values()]
         bar = Text("█" * round(12 * (shares[0] or 0)), mode.colour)
         mix.add_row(key, *map(percent, shares), bar, Text(mode.meaning, "dim"))
@@ -124,7 +124,7 @@ def status(answer: Answer) -> RenderableType:
 
 def view_line(answer: Answer) -> Text:
     """One view: its title, measures and likeliest mode."""
-    scores = {mode: answer[mode] for mode in MODES if answer[mode] is not None}
+    scores = {mode: answer[mode] for mode in LEGEND if answer[mode] is not None}
     mode = max(scores, key=lambda name: scores[name], default="no article body")
     return Text(
         f"You: {inert(answer['title'] or answer['url'])[:30]} · {_seconds(answer['dwell'])}, "
@@ -165,7 +165,7 @@ def _lists(answer: Answer, cells: Cells, mix: str) -> list[Table]:
 def _table(
     title: str, rows: Sequence[tuple[str, Answer]], cells: Cells, mix: str | None = "modes"
 ) -> Table:
-    names, modes = [*cells, "dwell", "engaged"], MODES if mix else {}
+    names, modes = [*cells, "dwell", "engaged"], LEGEND if mix else {}
     table = Table(title, *map(_right, names), box=None, pad_edge=False, padding=(0, 1, 0, 0))
     for key, mode in modes.items():
         name = key.partition("_")[0]

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..store.errors import DwellError
+from ..core.errors import DwellError
 from . import options, settings
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
-    from ..collector.broker import Broker
     from ..collector.endpoint import Collector
+    from ..stream.kafka.broker import Broker
 
 app = typer.Typer()
 
@@ -47,8 +47,8 @@ def worker(
         raise DwellError(
             "A worker reads from Kafka. Set DWELL_KAFKA=host:port, or run: dwellctl serve"
         )
+    from ..jobs import fetcher
     from ..stream.worker import Worker
-    from ..training import fetcher
     from . import process, wiring
 
     with wiring.open_database(create=True) as engine, contextlib.ExitStack() as stack:
@@ -67,8 +67,8 @@ def worker(
 
 
 def _serve(host: str, port: int, *, everything: bool, link: bool = False) -> None:
-    from ..store import tokens
-    from ..training import fetcher
+    from ..jobs import fetcher
+    from ..store.publishers import tokens
     from ..web import server
     from ..web.app import EVERYTHING, App
     from . import process, wiring
@@ -110,7 +110,7 @@ def open_collector(engine: "Engine", broker: "Broker | None") -> Iterator["Colle
 
     with contextlib.ExitStack() as stack:
         if broker:
-            from ..collector.producer import Producer
+            from ..stream.kafka.producer import Producer
 
             broker.wait_for_topic()
             sink = stack.enter_context(contextlib.closing(Producer(broker))).write

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 
-from ..store.errors import DwellError
+from ..core.errors import DwellError
 
 if TYPE_CHECKING:
     from ssl import SSLContext
 
-    from ..collector.broker import Broker
     from ..collector.proxies import Proxies
+    from ..stream.kafka.broker import Broker
 
 _SASL_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
 
@@ -45,7 +45,7 @@ def proxies() -> "Proxies":
 
 
 def broker() -> "Broker | None":
-    from ..collector.broker import Broker
+    from ..stream.kafka.broker import Broker
 
     servers = _list("KAFKA")
     if not servers:

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from ..store.errors import DwellError
+from ..core.errors import DwellError
+from ..core.formats import counted
 from ..training.request import WINDOW_DAYS, Request
-from ..web.formats import counted
 from . import options, terminal
 
 app = typer.Typer()
@@ -37,7 +37,7 @@ def retrain(
     """Train the dwell model on what is new, on a trainer if one is up."""
     import asyncio
 
-    from ..training import fetcher, jobs
+    from ..jobs import fetcher, runner
     from ..training.hardware import Hardware
     from . import wiring
 
@@ -45,14 +45,14 @@ def retrain(
     with wiring.open_site(site) as (engine, found), terminal.stages() as progress:
         progress("Fetching article text", 0, 0)
         asyncio.run(fetcher.catch_up(engine, _FETCH_SECONDS))
-        outcome = jobs.retrain(
+        outcome = runner.retrain(
             engine, found, Request(full, window, epochs, seed), hardware, progress
         )
     if json:
         return terminal.print_json(outcome)
     if "metrics" in outcome:
         _print_run(outcome)
-    return print(jobs.summary(outcome))
+    return print(runner.summary(outcome))
 
 
 @app.command()
@@ -64,9 +64,9 @@ def trainer(
     processes: Processes = None,
 ) -> None:
     """Run a trainer, which takes training jobs from Postgres."""
-    from ..training import jobs
+    from ..core import periods
+    from ..jobs import runner
     from ..training.hardware import Hardware
-    from ..web.answers import periods
     from . import logs, wiring
 
     interval = periods.span(every) if every else None
@@ -76,7 +76,7 @@ def trainer(
     hardware.describe()
     logs.set_up()
     with wiring.open_database(create=True) as engine, contextlib.suppress(KeyboardInterrupt):
-        jobs.serve(engine, hardware, interval)
+        runner.serve(engine, hardware, interval)
 
 
 @app.command()

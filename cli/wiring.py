@@ -6,10 +6,12 @@ from pathlib import Path
 
 from sqlalchemy import Engine
 
-from ..collector import urls
+from ..core import urls
+from ..core.errors import DwellError, NotFoundError
+from ..core.sites import Site
 from ..migrations import schema
-from ..store import database, embedded, sites
-from ..store.errors import DwellError, NotFoundError
+from ..store.postgres import database, embedded
+from ..store.publishers import sites
 from . import settings
 
 
@@ -64,7 +66,7 @@ def address() -> Iterator[dict[str, object]]:
 
 
 @contextlib.contextmanager
-def open_site(host: str | None) -> Iterator[tuple[Engine, sites.Site]]:
+def open_site(host: str | None) -> Iterator[tuple[Engine, Site]]:
     """The database, and the site with this host or else the only one."""
     with open_database() as engine:
         with engine.connect() as connection:

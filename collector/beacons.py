@@ -6,17 +6,11 @@ from uuid import UUID
 import msgspec
 from msgspec import Meta
 
-from . import texts
+from ..core import texts
+from ..core.records import Pixels, Seconds, Seq
 
 MAX_BYTES = 2 * 1024 * 1024
 MAX_BEACONS = 500
-MAX_SECONDS = 30 * 86_400
-MAX_PIXELS = 10_000_000
-
-Seq = Annotated[int, Meta(ge=0, lt=2**31)]
-Seconds = Annotated[float, Meta(ge=0, le=MAX_SECONDS)]
-Pixels = Annotated[float, Meta(ge=0, le=MAX_PIXELS)]
-Traits = Annotated[dict[str, texts.Trait], Meta(max_length=texts.TRAITS)]
 
 
 class RefusedError(Exception):

@@ -8,13 +8,14 @@ import msgspec
 from sqlalchemy import Engine
 from starlette.types import Receive, Scope, Send
 
+from ..core import fates
+from ..core.records import Observation
 from . import beacons, clients, request_head, tally
 from .beacons import Beacon, RefusedError
 from .group_commit import UNAVAILABLE, GroupCommit
 from .intake import ForeignError, Intake
 from .proxies import Proxies
 from .rate_limit import RateLimit
-from .records import Observation
 from .registry import Registry
 from .request_head import Head
 
@@ -108,7 +109,7 @@ class Collector:
     ) -> tuple[list[tally.Outcome], list[Observation]]:
         device = clients.classify(head.user_agent)
         if device == clients.CRAWLER:
-            return [self.tally.outcome(tally.CRAWLER, beacon.url) for beacon in given], []
+            return [self.tally.outcome(fates.CRAWLER, beacon.url) for beacon in given], []
         outcomes, observations = [], []
         for beacon in given:
             outcome, found = self._intake.observe(beacon, head.origin, device, received_at)

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..store import database
-from . import metrics
-from .records import Observation
+from ..core import metrics
+from ..core.records import Observation
+from ..store.postgres import database
 
 # A sink blocks until every observation is durable: committed to Postgres, or acknowledged by all
 # in-sync replicas. If it raises, any part may have been stored. Storing one twice is harmless.

@@ -5,11 +5,13 @@ from operator import attrgetter
 
 import msgspec
 
-from ..store import sites
-from ..store.errors import DwellError
-from . import private, sources, tally, texts, urls
+from ..core import fates, private, sources, texts, urls
+from ..core.errors import DwellError
+from ..core.records import Observation
+from ..core.sites import Site
+from ..store.publishers import sites
+from . import tally
 from .beacons import Beacon, RefusedError
-from .records import Observation
 from .registry import Registry
 
 _MAX_PAGES = 10_000
@@ -29,7 +31,7 @@ class ForeignError(RefusedError):
 class _Page(msgspec.Struct, gc=False):
     """What is the same in every beacon of one page."""
 
-    site: sites.Site
+    site: Site
     link: urls.Link
     article: str
     outcome: tally.Outcome
@@ -50,7 +52,7 @@ class Intake:
     ) -> tuple[tally.Outcome, Observation | None]:
         """There is no observation of a preview, or of an excluded path."""
         page = self._page(beacon, origin)
-        if page.outcome.name != tally.ACCEPTED:
+        if page.outcome.name != fates.ACCEPTED:
             return page.outcome, None
         site = page.site
         source, referrer = sources.trace(
@@ -94,7 +96,7 @@ class Intake:
         return page
 
 
-def _resolve(beacon: Beacon, origin: str, known_sites: dict[str, sites.Site]) -> _Page:
+def _resolve(beacon: Beacon, origin: str, known_sites: dict[str, Site]) -> _Page:
     try:
         link = urls.parse(beacon.url)
     except DwellError as error:
@@ -108,7 +110,7 @@ def _resolve(beacon: Beacon, origin: str, known_sites: dict[str, sites.Site]) ->
         raise ForeignError(f"The request's Origin is not a host of {site.name}.")
     article = urls.article_on(site.hosts, beacon.canonical) or link.article
     excluded = any(urls.is_excluded(url, site.excluded_paths) for url in (link.article, article))
-    outcome = tally.PREVIEW if link.preview else tally.EXCLUDED if excluded else tally.ACCEPTED
+    outcome = fates.PREVIEW if link.preview else fates.EXCLUDED if excluded else fates.ACCEPTED
     return _Page(
         site,
         link,

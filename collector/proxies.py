@@ -4,7 +4,7 @@ import functools
 import ipaddress
 from collections.abc import Sequence
 
-from ..store.errors import DwellError
+from ..core.errors import DwellError
 
 LOOPBACK = ("127.0.0.0/8", "::1")
 

@@ -6,7 +6,10 @@ import logging
 
 from sqlalchemy import Engine
 
-from ..store import database, readers, sites
+from ..core.sites import Site
+from ..store.postgres import database
+from ..store.publishers import sites
+from ..store.traffic import readers
 from .beacons import RefusedError
 
 RELOAD_SECONDS = 1  # which is how long a newly excluded path may still be stored
@@ -51,7 +54,7 @@ class Registry:
             reloaded.set()
             await asyncio.sleep(_SHORTEST_GAP)
 
-    def _read(self) -> tuple[dict[str, sites.Site], readers.Hasher]:
+    def _read(self) -> tuple[dict[str, Site], readers.Hasher]:
         # The key too, which a restore replaces.
         with self._engine.connect() as connection:
             return sites.by_host(connection), readers.hasher(readers.key(connection))

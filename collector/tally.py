@@ -11,22 +11,14 @@ from typing import NamedTuple
 
 from sqlalchemy import Engine
 
-from ..store import database, tallies
-from . import metrics, private, texts, urls
+from ..core import metrics, private, texts, urls
+from ..core.fates import ACCEPTED, REFUSALS
+from ..store.intake import tallies
+from ..store.postgres import database
 from .beacons import RefusedError
 from .registry import Registry
 
 FLUSH_SECONDS = 1.0
-
-ACCEPTED, CRAWLER, PREVIEW, EXCLUDED = "accepted", "crawler", "preview", "excluded"
-REFUSALS = {
-    400: "malformed",
-    403: "foreign",
-    405: "malformed",
-    413: "too_large",
-    429: "rate_limited",
-    503: "unavailable",
-}
 
 
 class Outcome(NamedTuple):

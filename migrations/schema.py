@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Engine, text
 
-from ..store import database, recounts, sites
-from ..store.embedded import MAJOR_VERSION
-from ..store.errors import DwellError
+from ..core.errors import DwellError
+from ..store.postgres import database
+from ..store.postgres.embedded import MAJOR_VERSION
+from ..store.publishers import sites
+from ..store.totals import recounts
 
 if TYPE_CHECKING:
     from alembic.config import Config

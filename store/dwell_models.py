@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, insert, literal_column, select, update
 
-from . import database
-from .errors import NotFoundError
+from ..core.errors import NotFoundError
+from .postgres import database
 from .tables import dwell_models, sites
 
 # An hourly trainer would otherwise fill a disk. Every version's report is kept.

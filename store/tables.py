@@ -28,7 +28,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
-from .counters import HISTOGRAMS, MODES, SUMS
+from ..core.modes import MODES
+from .totals.counters import HISTOGRAMS, SUMS
 
 metadata = MetaData(
     naming_convention={

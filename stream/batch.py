@@ -2,9 +2,10 @@
 
 from sqlalchemy import Engine
 
-from ..collector import metrics
-from ..store import database, views
-from ..store.batches import Columns
+from ..core import metrics
+from ..store.postgres import database
+from ..store.postgres.batches import Columns
+from ..store.traffic import views
 from . import scoring
 
 

@@ -12,11 +12,14 @@ import msgspec
 import psycopg
 from sqlalchemy import Engine, event, exc
 
-from ..collector import records
-from ..collector.records import Observation
-from ..store import articles, database, set_aside, views
-from ..store.batches import Columns
-from ..store.errors import DwellError
+from ..core import records
+from ..core.errors import DwellError
+from ..core.records import Observation
+from ..store.intake import set_aside
+from ..store.postgres import database
+from ..store.postgres.batches import Columns
+from ..store.publishers import articles
+from ..store.traffic import views
 from .batch import BatchStep
 from .known_articles import KnownArticles
 from .labels import Labels

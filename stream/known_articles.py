@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Engine
 
-from ..collector import urls
-from ..collector.records import Observation
-from ..store import allowances, articles, sites
-from ..store.errors import DwellError
+from ..core import urls
+from ..core.errors import DwellError
+from ..core.records import Observation
+from ..core.sites import Site
+from ..store.intake import allowances
+from ..store.publishers import articles, sites
 
 OTHER_PATH = "/(other)"
 
@@ -74,7 +76,7 @@ class KnownArticles:
 
 
 def _within_allowance(
-    connection: Connection, rows: dict[str, dict], known_sites: Iterable[sites.Site]
+    connection: Connection, rows: dict[str, dict], known_sites: Iterable[Site]
 ) -> dict[str, dict]:
     """The rows, with one for "other" in the place of each new article past the day's limit."""
     allowed, new = dict(rows), articles.unknown(connection, list(rows))

@@ -6,8 +6,9 @@ from datetime import UTC, date, datetime
 
 from sqlalchemy import Engine
 
-from ..store import allowances, erasure
-from ..store.batches import Columns
+from ..store.intake import allowances
+from ..store.postgres.batches import Columns
+from ..store.traffic import erasure
 
 OTHER = "other"
 

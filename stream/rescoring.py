@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, Engine, Row
 
-from ..models import mixture_files
-from ..models.modes import Mixture
-from ..store import locks, mixtures, views
-from ..store.errors import NotFoundError
-from ..store.upkeep import Upkeep
+from ..core.errors import NotFoundError
+from ..models.modes import mixture_files
+from ..models.modes.mixture import Mixture
+from ..store import mixtures
+from ..store.postgres import locks
+from ..store.totals.upkeep import Upkeep
+from ..store.traffic import views
 from . import scoring
 
 STEP = 5_000

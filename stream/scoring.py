@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import Connection
 
-from ..models import mixture_files, starter
-from ..models.measures import Measures
-from ..models.modes import MODES, Mixture
-from ..store import locks, mixtures, views
-from ..store.batches import Columns
+from ..core.modes import MODES
+from ..models.modes import mixture_files, starter
+from ..models.modes.measures import Measures
+from ..models.modes.mixture import Mixture
+from ..store import mixtures
+from ..store.postgres import locks
+from ..store.postgres.batches import Columns
+from ..store.traffic import views
 
 
 @dataclass(frozen=True)

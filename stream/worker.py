@@ -10,14 +10,13 @@ from typing import Any
 import faust
 from sqlalchemy import Engine
 
-from ..collector import kafka_errors
-from ..collector.broker import Broker
-from ..collector.kafka_errors import KafkaUnusableError, NoTopicError
-from ..store import database
-from . import backlog, faust_app, positions
-from .faust_app import BATCH_RECORDS, RereadError
+from ..store.postgres import database
 from .ingest import Ingest
-from .positions import Tracker
+from .kafka import backlog, faust_app, kafka_errors, positions
+from .kafka.broker import Broker
+from .kafka.faust_app import BATCH_RECORDS, RereadError
+from .kafka.kafka_errors import KafkaUnusableError, NoTopicError
+from .kafka.positions import Tracker
 
 BATCH_SECONDS = 0.05
 CHECK_SECONDS = 5

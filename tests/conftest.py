@@ -8,9 +8,10 @@ from urllib.parse import quote
 import pytest
 from hypothesis import HealthCheck, settings
 
-from dwell.collector.broker import Broker
 from dwell.migrations import schema
-from dwell.store import database, embedded, sites, tokens
+from dwell.store.postgres import database, embedded
+from dwell.store.publishers import sites, tokens
+from dwell.stream.kafka.broker import Broker
 from tests.support import apache_kafka, browsers, clusters, mock_kafka, noida, serving
 from tests.support.newsroom import Newsroom
 from tests.support.processes import Dwellctl

@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 
 from dwell.admin import import_views
 from dwell.admin.files.tables import Options
-from dwell.collector import beacons, records
+from dwell.collector import beacons
 from dwell.collector.intake import Intake
 from dwell.collector.proxies import Proxies
-from dwell.store import readers
-from dwell.store.errors import DwellError
-from dwell.store.selections import EARLIEST, GRAIN
+from dwell.core import periods, records
+from dwell.core.errors import DwellError
+from dwell.core.periods import EARLIEST, GRAIN
+from dwell.store.traffic import readers
 from dwell.stream.ingest import Ingest
-from dwell.web.answers import periods
 from tests.support import stored
 from tests.support.samples import beacon
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from sqlalchemy import Engine
 
-from ..models.progress import Progress
+from ..core.errors import DwellError
+from ..core.periods import midnight
+from ..core.progress import Progress
+from ..core.sites import Site
 from ..models.san import evaluation, loop, retraining
-from ..store.errors import DwellError
-from ..store.selections import midnight
-from ..store.sites import Site
 from . import snapshots
 from .request import Request
 

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, Engine, Row
 
-from ..collector import texts
-from ..models.errors import ModelError
+from ..core import texts
+from ..core.errors import DwellError, ModelError
+from ..core.modes import MODES
+from ..core.sites import Site
 from ..models.forecast import documents, markup
-from ..models.measures import Floats
-from ..models.modes import MODES
+from ..models.modes.measures import Floats
 from ..models.san.text import Article, words
-from ..store import articles, database, dwell_models, forecasts, mixtures, sites
-from ..store.errors import DwellError
-from ..store.sites import Site
+from ..store import dwell_models, forecasts, mixtures
+from ..store.postgres import database
+from ..store.publishers import articles, sites
 from . import serving
 
 if TYPE_CHECKING:

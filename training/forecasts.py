@@ -5,14 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from sqlalchemy import Connection, Engine
 
+from ..core.modes import MODES
+from ..core.progress import Progress, silent
+from ..core.sites import Site
 from ..models.forecast import fitting
 from ..models.forecast.fitting import Report
-from ..models.measures import Floats
-from ..models.modes import MODES
-from ..models.progress import Progress, silent
+from ..models.modes.measures import Floats
 from ..models.san import text
-from ..store import articles, database, forecasts, mixtures, outcomes, sites
-from ..store.sites import Site
+from ..store import forecasts, mixtures
+from ..store.postgres import database
+from ..store.publishers import articles, sites
+from ..store.totals import outcomes
 
 MAX_ARTICLES = 10_000
 

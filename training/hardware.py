@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..models.progress import Progress
+from ..core.errors import DwellError
+from ..core.progress import Progress
 from ..models.san.snapshot import Snapshot
-from ..store.errors import DwellError
 from .request import Request
 
 if TYPE_CHECKING:

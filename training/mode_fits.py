@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Engine, Row
 
-from ..models import mixture_files, mixture_fitting
-from ..models.measures import FEATURES, Floats, Measures, from_features
-from ..models.modes import COMPONENTS, Mixture
-from ..models.progress import Progress
+from ..core.progress import Progress
+from ..core.sites import Site
+from ..models.modes import mixture_files, mixture_fitting
+from ..models.modes.measures import FEATURES, Floats, Measures, from_features
+from ..models.modes.mixture import COMPONENTS, Mixture
 from ..models.san import text
-from ..store import articles, samples, sites, views
+from ..store.publishers import articles, sites
+from ..store.traffic import samples, views
 from ..stream import scoring
 
 Report = dict[str, Any]
@@ -24,7 +26,7 @@ class Request:
     views: int
     starts: int
     seed: int = 0
-    site: sites.Site | None = None  # None for all
+    site: Site | None = None  # None for all
 
 
 def fit(engine: Engine, request: Request, progress: Progress) -> tuple[Mixture, Report]:

@@ -12,14 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..collector import texts, urls
-from ..models.errors import ModelError
+from ..core import texts, urls
+from ..core.errors import DwellError, ModelError
 from ..models.san import views
 from ..models.san.model import Model
 from ..models.san.ragged import Ragged
 from ..models.san.text import Article, Corpus
-from ..store import readers
-from ..store.errors import DwellError
+from ..store.traffic import readers
 
 __all__ = ["Article", "Prediction", "Predictor"]
 

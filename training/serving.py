@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
+from ..core.sites import Site
 from ..models.san.text import Article, Corpus
-from ..store import articles, dwell_models, readers
-from ..store.sites import Site
+from ..store import dwell_models
+from ..store.publishers import articles
+from ..store.traffic import readers
 from . import snapshots, versions
 
 if TYPE_CHECKING:

@@ -9,13 +9,16 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Engine, Row
 
+from ..core.errors import DwellError
+from ..core.sites import Site
 from ..models.san import views as arrays
 from ..models.san.ragged import Ragged
 from ..models.san.snapshot import MIN_VIEWS, Snapshot
 from ..models.san.text import Article, Corpus
-from ..store import articles, database, dwell_models, learning, readers
-from ..store.errors import DwellError
-from ..store.sites import Site
+from ..store import dwell_models
+from ..store.postgres import database
+from ..store.publishers import articles
+from ..store.traffic import learning, readers
 from .request import Request
 
 MAX_REPLAY = 200_000

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
-from ..store import dwell_models, erasure, readers
-from ..store.errors import DwellError, NotFoundError
-from ..store.sites import Site
+from ..core.errors import DwellError, NotFoundError
+from ..core.sites import Site
+from ..store import dwell_models
+from ..store.traffic import erasure, readers
 from . import snapshots
 
 if TYPE_CHECKING:

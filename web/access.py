@@ -9,9 +9,9 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy import Engine
 
-from ..collector import urls
-from ..store import sites, tokens
-from .answers import asking
+from ..answers import asking
+from ..core import urls
+from ..store.publishers import sites, tokens
 
 TIMEOUT_SECONDS = 15
 

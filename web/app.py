@@ -9,11 +9,11 @@ from fastapi.responses import JSONResponse, Response
 from sqlalchemy import Engine
 from starlette.types import Receive, Scope, Send
 
+from ..answers import operations
 from ..collector import endpoint, snippet
-from ..collector.broker import Broker
+from ..stream.kafka.broker import Broker
 from ..training import forecaster, serving
 from . import drafts, errors, live, monitoring, predictions, publishing, queries
-from .answers import operations
 from .dashboard import assets, pages, sessions
 
 EVERYTHING = (

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from fastapi import HTTPException, Request
 
-from ..collector import texts
+from ..core import texts
 from . import access
 
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import APIRouter, Depends, Request
 
+from ..answers import forecasts
+from ..answers.asking import Answer
 from ..models.forecast import markup
 from . import access, bodies
-from .answers import forecasts
-from .answers.asking import Answer
 
 # Room for the longest draft, with every character escaped.
 MAX_BYTES = 2_500_000

@@ -6,12 +6,11 @@ from fastapi.exceptions import RequestValidationError
 from psycopg.errors import QueryCanceled
 from starlette.exceptions import HTTPException
 
-from ..models.errors import ModelError
-from ..store import database
-from ..store.errors import DwellError, NotFoundError
+from ..core.errors import DwellError, NotFoundError
+from ..store.postgres import database
 from .access import TIMEOUT_SECONDS
 
-EXPLAINED = (DwellError, ModelError, HTTPException, RequestValidationError, *database.UNAVAILABLE)
+EXPLAINED = (DwellError, HTTPException, RequestValidationError, *database.UNAVAILABLE)
 
 
 def explain(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
@@ -22,7 +21,7 @@ def explain(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
         case RequestValidationError():
             first = error.errors()[0]
             return 400, f"{first['loc'][-1]}: {first['msg']}", None
-        case DwellError() | ModelError():
+        case DwellError():
             return 404 if isinstance(error, NotFoundError) else 400, str(error), None
     if isinstance(getattr(error, "orig", None), QueryCanceled):
         reason = f"That took over {TIMEOUT_SECONDS} s. Choose a shorter range, or ask dwellctl."

@@ -9,10 +9,11 @@ import msgspec
 from fastapi.responses import StreamingResponse
 from sqlalchemy import Engine
 
-from ..store import database, tokens
-from ..store.sites import Site
-from .answers import asking, live
-from .answers.asking import Answer
+from ..answers import asking, live
+from ..answers.asking import Answer
+from ..core.sites import Site
+from ..store.postgres import database
+from ..store.publishers import tokens
 
 INTERVAL_SECONDS = 1.0
 _TIMEOUT_SECONDS = 10

@@ -11,10 +11,13 @@ import prometheus_client
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
-from ..collector import metrics
-from ..store import database, dwell_models, mixtures, set_aside, sites
+from ..answers.asking import Answer
+from ..core import metrics
+from ..store import dwell_models, mixtures
+from ..store.intake import set_aside
+from ..store.postgres import database
+from ..store.publishers import sites
 from . import access
-from .answers.asking import Answer
 
 # What is wrong with one part of this process, or None.
 Check = Callable[[], Awaitable[str | None]]

@@ -6,7 +6,7 @@ import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from msgspec import Meta
 
-from ..collector import beacons, urls
+from ..core import texts, urls
 from . import access, bodies
 
 MAX_CANDIDATES = 1000
@@ -20,7 +20,7 @@ class Question(msgspec.Struct, forbid_unknown_fields=True):
     urls: Annotated[list[str], Meta(max_length=MAX_CANDIDATES)] | None = None
     article_ids: Annotated[list[str | int], Meta(max_length=MAX_CANDIDATES)] | None = None
     reader: str | int | None = None
-    traits: beacons.Traits | None = None
+    traits: texts.Traits | None = None
     device: str | None = None
     source: str | None = None
 

@@ -6,10 +6,10 @@ import msgspec
 from fastapi import APIRouter, Depends
 from msgspec import Meta
 
-from ..collector import texts, urls
-from ..store import articles
-from ..store.errors import DwellError
-from ..store.sites import Site
+from ..core import texts, urls
+from ..core.errors import DwellError
+from ..core.sites import Site
+from ..store.publishers import articles
 from . import access, bodies
 
 MAX_ARTICLES = 1000

@@ -7,10 +7,10 @@ import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from ..answers import asking, lists, live, operations, questions, shapes, standouts, tables, totals
+from ..answers.asking import Answer
+from ..answers.questions import DEFAULT_LIMIT, Page, Question
 from . import access
-from .answers import asking, lists, live, operations, questions, shapes, standouts, tables, totals
-from .answers.asking import Answer
-from .answers.questions import DEFAULT_LIMIT, Page, Question
 
 Url = Annotated[str, Query(description="An article's URL, in any form, or its CMS id.")]
 OneArticle = Annotated[str | None, Query(description="Only this article, by URL or CMS id.")]

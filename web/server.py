@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import anyio.to_thread
 import uvicorn
 
-from ..store.errors import DwellError
+from ..core.errors import DwellError
 from . import connections
 from .app import App
 

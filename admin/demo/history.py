@@ -10,7 +10,8 @@ from pathlib import Path
 
 from sqlalchemy import Engine
 
-from ...store import sites
+from ...core.sites import Site
+from ...store.publishers import sites
 from .. import import_articles, import_views
 from ..files.tables import Options
 from . import archive, audience, news_site, traffic
@@ -19,7 +20,7 @@ SPAN = timedelta(days=14)
 _ARCHIVE_AGE = timedelta(days=50)
 
 
-def load(engine: Engine, folder: Path) -> sites.Site:
+def load(engine: Engine, folder: Path) -> Site:
     with engine.begin() as connection:
         site = sites.add(connection, news_site.HOST, ["localhost"])
     now, chance, current = datetime.now(UTC), random.Random(0), news_site.stories()

@@ -12,10 +12,9 @@ from typing import Any
 
 from sqlalchemy import Engine, select
 
-from ...collector import endpoint
-from ...store import views
 from ...store.tables import articles
 from ...store.tables import views as view_rows
+from ...store.traffic import views
 from . import audience, news_site
 
 HEAD_START_SECONDS = 1200
@@ -94,5 +93,5 @@ def _post(port: int, user_agent: str, beacons: list[dict[str, Any]]) -> None:
     connection = http.client.HTTPConnection(news_site.HOST, port, timeout=10)
     # Like the snippet, it counts on a later beacon to make up for a lost one.
     with contextlib.closing(connection), contextlib.suppress(OSError):
-        connection.request("POST", endpoint.PATH, json.dumps(beacons), {"user-agent": user_agent})
+        connection.request("POST", "/v1/beacon", json.dumps(beacons), {"user-agent": user_agent})
         connection.getresponse().read()

@@ -7,12 +7,12 @@ from collections.abc import Callable
 
 import msgspec
 
-from ...collector import beacons, texts, urls
-from ...store.sites import Site
+from ...core import records, texts, urls
+from ...core.sites import Site
 from .tables import Field, Number, Text
 
-SECONDS = Number(beacons.MAX_SECONDS)
-PIXELS = Number(beacons.MAX_PIXELS)
+SECONDS = Number(records.MAX_SECONDS)
+PIXELS = Number(records.MAX_PIXELS)
 MEASURES: dict[str, Field] = {
     "dwell": SECONDS,
     "engaged": SECONDS,
@@ -85,7 +85,7 @@ def traits(cell: str) -> dict[str, str] | None:
         # pandas writes a column of dictionaries as Python would.
         pythonic = cell.startswith("{'") and len(cell) < 4000
         given = ast.literal_eval(cell) if pythonic else msgspec.json.decode(cell)
-        return texts.traits(msgspec.convert(given, beacons.Traits))
+        return texts.traits(msgspec.convert(given, texts.Traits))
     except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
         example = '{"subscriber": "yes"}'
         raise ValueError(

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
-from ...store.errors import DwellError
-from ...web import formulas
+from ...core import formulas
+from ...core.errors import DwellError
 from . import sources
 from .tables import Reader, Table
 

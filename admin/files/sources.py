@@ -12,8 +12,8 @@ from pathlib import Path
 
 import msgspec
 
-from ...collector import texts
-from ...store.errors import DwellError
+from ...core import texts
+from ...core.errors import DwellError
 
 CHUNK_ROWS = 10_000
 MAX_LINE = 10_000_000

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from ...store.errors import DwellError
-from ...web import formulas
+from ...core import formulas
+from ...core.errors import DwellError
 from . import sources, spelling
 from .sources import Chunk
 from .spelling import MISSING, AmbiguousError

@@ -10,8 +10,9 @@ import uvicorn
 from fastapi import FastAPI, HTTPException, Request, Response
 from pydantic import BaseModel, Field, ValidationError
 
-from dwell.collector import clients, sources, urls
-from dwell.store import readers
+from dwell.collector import clients
+from dwell.core import sources, urls
+from dwell.store.traffic import readers
 
 from ..traffic import HOST
 

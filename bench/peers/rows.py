@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dwell.models import starter
-from dwell.models.measures import Measures
-from dwell.models.modes import MODES
-from dwell.store.views import MEASURES, RELATIVE_MEASURES
+from dwell.core.modes import MODES
+from dwell.models.modes import starter
+from dwell.models.modes.measures import Measures
+from dwell.store.traffic.views import MEASURES, RELATIVE_MEASURES
 
 COLUMNS = {
     "id": "uuid PRIMARY KEY",

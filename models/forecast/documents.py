@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..errors import ModelError
-from ..measures import Floats
+from ...core.errors import ModelError
+from ..modes.measures import Floats
 from ..san.text import words
 
 Integers = NDArray[np.intp]

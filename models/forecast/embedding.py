@@ -6,7 +6,7 @@ import numpy as np
 from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 from gensim.models.doc2vec_inner import train_document_dbow
 
-from ..measures import Floats
+from ..modes.measures import Floats
 from .documents import Integers
 
 DIMENSIONS = 48

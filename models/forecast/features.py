@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..measures import Floats
-from ..progress import Progress, silent, tracked
+from ...core.progress import Progress, silent, tracked
+from ..modes.measures import Floats
 from . import documents, information_gain, style, topics, tune
 from .documents import Document, Integers, Vocabulary
 from .embedding import Embedding

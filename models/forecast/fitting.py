@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import ModelError
-from ..measures import Floats
-from ..progress import Progress, silent
+from ...core.errors import ModelError
+from ...core.progress import Progress, silent
+from ..modes.measures import Floats
 from . import feature_sets, features, regression, validation
 from .model import Model
 

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from ..measures import Floats
-from ..progress import Progress, in_threads, silent
+from ...core.progress import Progress, in_threads, silent
+from ..modes.measures import Floats
 from .documents import Document, relative_depths
 from .embedding import Embedding, unit
 

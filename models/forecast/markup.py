@@ -6,7 +6,7 @@ from typing import Literal
 from lxml import etree, html  # pyright: ignore[reportAttributeAccessIssue]
 from markdown_it import MarkdownIt
 
-from ..errors import ModelError
+from ...core.errors import ModelError
 from . import documents
 
 Format = Literal["text", "markdown", "html"]

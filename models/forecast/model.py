@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..errors import ModelError
-from ..measures import Floats
+from ...core.errors import ModelError
+from ..modes.measures import Floats
 from . import features, information_gain
 from .documents import Document, Vocabulary
 from .embedding import Embedding

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..measures import Floats
+from ..modes.measures import Floats
 
 _PENALTIES = np.logspace(-2, 6, 17)
 

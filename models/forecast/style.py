@@ -8,7 +8,7 @@ from readability import KincaidGradeLevel
 from readability.langdata import countsyllables_en
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from ..measures import Floats
+from ..modes.measures import Floats
 
 _LEDE = 3  # sentences
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"'”’)\]]* ")

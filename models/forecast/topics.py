@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from ..measures import Floats
-from ..progress import Progress, silent, tracked
+from ...core.progress import Progress, silent, tracked
+from ..modes.measures import Floats
 from .documents import Integers
 
 PAPER_TOPICS = 50

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from ..measures import Floats
+from ..modes.measures import Floats
 from .documents import Integers
 from .topics import ALPHA_SUM, BETA, Topics, tally
 

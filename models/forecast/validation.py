@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import KFold
 
-from ..measures import Floats
-from ..modes import MODES
-from ..progress import Progress, in_threads, silent, tracked
+from ...core.modes import MODES
+from ...core.progress import Progress, in_threads, silent, tracked
+from ..modes.measures import Floats
 from . import feature_sets, regression
 from .documents import Integers
 from .features import Bags

@@ -13,7 +13,7 @@ from pathlib import Path
 import torch
 from torch import distributed
 
-from ..errors import ModelError
+from ...core.errors import ModelError
 from . import loop, retraining
 from .snapshot import Snapshot
 

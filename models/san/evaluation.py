@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from ..errors import ModelError
-from ..progress import Progress, silent
+from ...core.errors import ModelError
+from ...core.progress import Progress, silent
 from . import retraining, rivals, scores
 from .batches import Batcher
 from .effects import Effects

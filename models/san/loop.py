@@ -9,8 +9,8 @@ import torch
 from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
-from ..errors import ModelError
-from ..progress import Progress
+from ...core.errors import ModelError
+from ...core.progress import Progress
 from .batches import Batcher
 from .learner import Learner
 from .network import Network

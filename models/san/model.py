@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from ..errors import ModelError
+from ...core.errors import ModelError
 from . import loop
 from .batches import Batcher
 from .effects import Effects, Parts

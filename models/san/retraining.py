@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import distributed
 
-from ..progress import Progress, silent
+from ...core.progress import Progress, silent
 from . import judging, scores, word_vectors
 from .effects import Effects, drawn_in
 from .learner import Learner

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import ModelError
+from ...core.errors import ModelError
 from .ragged import Ragged
 from .text import Corpus
 from .views import Views

@@ -6,7 +6,7 @@ from importlib import resources
 
 from sqlalchemy import TextClause, text
 
-from .. import counters
+from ..totals import counters
 
 
 def each(template: str, names: Iterable[str]) -> str:

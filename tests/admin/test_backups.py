@@ -3,7 +3,8 @@ import stat
 import subprocess
 
 from dwell.admin import backups
-from dwell.store import database, tables
+from dwell.store import tables
+from dwell.store.postgres import database
 from tests.support import stored
 from tests.support.processes import Dwellctl
 from tests.support.samples import beacon

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from dwell.admin import doctor, doctor_kafka
-from dwell.collector import records
-from dwell.collector.producer import Producer
-from dwell.stream import backlog
+from dwell.core import records
 from dwell.stream.ingest import Ingest
+from dwell.stream.kafka import backlog
+from dwell.stream.kafka.producer import Producer
 from tests.support import stored
 from tests.support.samples import observation
 

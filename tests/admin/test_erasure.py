@@ -8,10 +8,11 @@ import msgspec
 import pytest
 
 from dwell.admin import forget, prune
-from dwell.collector import records
-from dwell.models import starter
-from dwell.store import recounts, sites
-from dwell.store.errors import DwellError
+from dwell.core import records
+from dwell.core.errors import DwellError
+from dwell.models.modes import starter
+from dwell.store.publishers import sites
+from dwell.store.totals import recounts
 from dwell.stream import rescoring
 from dwell.stream.ingest import Ingest
 from tests.support import stored

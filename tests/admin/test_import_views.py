@@ -11,8 +11,9 @@ import pytest
 from dwell.admin import import_views
 from dwell.admin.files import sources
 from dwell.admin.files.tables import Options
-from dwell.store import sites, upkeep
-from dwell.store.errors import DwellError
+from dwell.core.errors import DwellError
+from dwell.store.publishers import sites
+from dwell.store.totals import upkeep
 from tests.support import stored
 from tests.support.samples import beacon
 

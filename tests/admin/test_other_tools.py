@@ -6,8 +6,8 @@ import pytest
 
 from dwell.admin import import_views
 from dwell.admin.files.tables import Options
-from dwell.store import sites
-from dwell.store.errors import DwellError
+from dwell.core.errors import DwellError
+from dwell.store.publishers import sites
 from tests.support import stored
 
 PLAIN = """url,started_at,dwell,engaged,depth,viewport,length,device,reader

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from dwell.models.modes import MODES
+from dwell.core.modes import MODES
 from tests.support import stored
 from tests.support.samples import URL, beacon
 from tests.support.tastes import write_lines

@@ -3,8 +3,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from dwell.collector import beacons, metrics, records
-from dwell.store import sites
+from dwell.collector import beacons
+from dwell.core import metrics, records
+from dwell.store.publishers import sites
 from tests.support import serving, stored
 from tests.support.pages import SNIPPET
 from tests.support.samples import CHROME, URL, beacon

@@ -1,7 +1,8 @@
 import asyncio
 import threading
 
-from dwell.collector import group_commit, records
+from dwell.collector import group_commit
+from dwell.core import records
 from tests.support.samples import observation
 
 

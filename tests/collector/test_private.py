@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dwell.collector import urls
+from dwell.core import urls
 from tests.support import stored
 from tests.support.processes import eventually
 from tests.support.samples import URL, beacon

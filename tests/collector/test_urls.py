@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dwell.collector import sources, urls
-from dwell.store.errors import DwellError
+from dwell.core import sources, urls
+from dwell.core.errors import DwellError
 
 HOSTS = {"news.example"}
 

@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from dwell.store import articles, database, sites, tokens
+from dwell.store.postgres import database
+from dwell.store.publishers import articles, sites, tokens
 from dwell.stream.ingest import Ingest
 from tests.support import serving
 from tests.support.editors import PARAGRAPHS, STORIES, Editor

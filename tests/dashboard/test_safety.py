@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from dwell.store import sites, tokens
+from dwell.store.publishers import sites, tokens
 from dwell.web.dashboard import pages
 from tests.support import stored
 from tests.support.samples import URL, beacon

@@ -10,7 +10,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from dwell.store import conda
+from dwell.store.postgres import conda
 from tests.support import certificates
 from tests.support.processes import Running, eventually, free_port
 from tests.support.samples import beacon

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from dwell.models import starter
-from dwell.models.measures import Measures
-from dwell.models.modes import MODES
-from dwell.store import locks
+from dwell.core.modes import MODES
+from dwell.models.modes import starter
+from dwell.models.modes.measures import Measures
+from dwell.store.postgres import locks
 from tests.support import pages, real_pages, stored
 from tests.support.processes import eventually
 from tests.support.samples import READ, beacon

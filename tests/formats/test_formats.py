@@ -7,7 +7,8 @@ import pytest
 from alembic import command
 
 from dwell.migrations import schema
-from dwell.store import database, sites, tokens
+from dwell.store.postgres import database
+from dwell.store.publishers import sites, tokens
 from dwell.stream.ingest import Ingest
 from dwell.training import forecaster
 from dwell.training.predictor import Article, Predictor

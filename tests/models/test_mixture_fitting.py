@@ -4,9 +4,9 @@ import dataclasses
 import numpy as np
 import pytest
 
-from dwell.models import mixture_files, mixture_fitting, starter
-from dwell.models.errors import ModelError
-from dwell.models.measures import Measures, from_features
+from dwell.core.errors import ModelError
+from dwell.models.modes import mixture_files, mixture_fitting, starter
+from dwell.models.modes.measures import Measures, from_features
 from tests.support import mixture_views
 from tests.support.samples import READ
 

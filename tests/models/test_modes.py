@@ -9,11 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
-from dwell.models import mixture_files, starter
-from dwell.models.errors import ModelError
-from dwell.models.measures import Measures
-from dwell.models.modes import COMPONENTS, MODES
-from dwell.store import counters
+from dwell.core.errors import ModelError
+from dwell.core.modes import MODES
+from dwell.models.modes import mixture_files, starter
+from dwell.models.modes.measures import Measures
+from dwell.models.modes.mixture import COMPONENTS
+from dwell.store.totals import counters
 from tests.support.samples import READ
 
 STARTER = starter.mixture()

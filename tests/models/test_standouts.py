@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from dwell.models import standouts
+from dwell.models.modes import standouts
 
 
 def simulated(prior_views, articles=600):

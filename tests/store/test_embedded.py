@@ -7,7 +7,7 @@ import psutil
 import psycopg
 import pytest
 
-from dwell.store import embedded
+from dwell.store.postgres import embedded
 from tests.support.processes import Dwellctl, eventually
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import text
 
 from dwell.migrations import schema
 from dwell.store import tables
-from dwell.store.batches import Shape
+from dwell.store.postgres.batches import Shape
 from tests.support import stored
 
 

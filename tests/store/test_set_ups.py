@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dwell.store import database
+from dwell.store.postgres import database
 from dwell.stream.ingest import Ingest
 from tests.support import certificates, clusters, stored, traffic
 from tests.support.processes import Dwellctl, eventually

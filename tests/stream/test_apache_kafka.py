@@ -13,7 +13,7 @@ from kafka.admin import (
 )
 from kafka.structs import TopicPartition
 
-from dwell.collector.broker import PARTITIONS
+from dwell.stream.kafka.broker import PARTITIONS
 from tests.support import apache_kafka, certificates, stored, traffic
 from tests.support.processes import eventually
 from tests.support.samples import beacon

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dwell.collector import records
-from dwell.store import articles, sites
+from dwell.core import records
+from dwell.store.publishers import articles, sites
 from dwell.stream.ingest import Ingest
 from tests.support import stored
 from tests.support.samples import URL, observation

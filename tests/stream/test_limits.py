@@ -2,7 +2,8 @@ import time
 
 import pytest
 
-from dwell.store import allowances, sites
+from dwell.store.intake import allowances
+from dwell.store.publishers import sites
 from dwell.stream.ingest import Ingest
 from tests.support import stored
 from tests.support.samples import URL, observation

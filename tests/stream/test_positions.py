@@ -9,7 +9,7 @@ import pytest
 from kafka import KafkaConsumer
 from kafka.structs import OffsetAndMetadata, TopicPartition
 
-from dwell.collector import records
+from dwell.core import records
 from tests.support import mock_kafka, stored, traffic
 from tests.support.processes import eventually
 from tests.support.samples import beacon, observation

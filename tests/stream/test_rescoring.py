@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from dwell.models import mixture_files, starter
-from dwell.models.measures import Measures
-from dwell.models.modes import MODES
+from dwell.core.modes import MODES
+from dwell.models.modes import mixture_files, starter
+from dwell.models.modes.measures import Measures
 from dwell.stream import rescoring
 from dwell.stream.ingest import Ingest
 from tests.support import stored

@@ -8,8 +8,10 @@ from datetime import timedelta
 import pytest
 
 from dwell.admin import prune
-from dwell.store import articles, recounts, sites, views
-from dwell.store.errors import DwellError
+from dwell.core.errors import DwellError
+from dwell.store.publishers import articles, sites
+from dwell.store.totals import recounts
+from dwell.store.traffic import views
 from dwell.stream.ingest import Ingest
 from tests.support import stored
 from tests.support.newsroom import NOW

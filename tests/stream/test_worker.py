@@ -7,10 +7,10 @@ import json
 import httpx
 from kafka import KafkaAdminClient
 
-from dwell.collector import broker, records
-from dwell.stream import backlog
+from dwell.core import records
 from dwell.stream import worker as workers
 from dwell.stream.ingest import Ingest
+from dwell.stream.kafka import backlog, broker
 from tests.support import stored
 from tests.support.processes import eventually
 from tests.support.samples import observation

@@ -6,7 +6,7 @@ import subprocess
 import uuid
 from pathlib import Path
 
-from dwell.collector.broker import Broker
+from dwell.stream.kafka.broker import Broker
 from tests.support.processes import Running, free_port
 
 HOME = os.environ.get("DWELL_TEST_KAFKA_HOME")

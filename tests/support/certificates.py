@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from dwell.store import embedded
+from dwell.store.postgres import embedded
 
 
 class Certificate(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psycopg
 
-from dwell.store import embedded
+from dwell.store.postgres import embedded
 from tests.support.processes import Running, eventually, free_port
 
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")

@@ -4,7 +4,7 @@ import json
 import time
 import uuid
 
-from dwell.models import mixture_files, starter
+from dwell.models.modes import mixture_files, starter
 from dwell.stream.ingest import Ingest
 from tests.support import stored
 from tests.support.processes import eventually

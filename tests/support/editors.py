@@ -4,7 +4,7 @@ import csv
 import statistics
 from zoneinfo import ZoneInfo
 
-from dwell.models.modes import MODES
+from dwell.core.modes import MODES
 from tests.support import stored
 
 # Headline, section, byline, views, and the share of them that are reads.

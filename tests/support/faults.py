@@ -17,9 +17,9 @@ from dataclasses import dataclass
 
 import psutil
 
-from dwell.store import database, embedded, locks
-from dwell.store.errors import DwellError
-from dwell.stream import backlog
+from dwell.core.errors import DwellError
+from dwell.store.postgres import database, embedded, locks
+from dwell.stream.kafka import backlog
 from tests.support import apache_kafka, commands_under_load, mock_kafka, stored
 from tests.support.processes import Dwellctl, eventually, free_port
 

@@ -11,7 +11,7 @@ from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 
-from dwell.store import conda
+from dwell.store.postgres import conda
 from tests.support import pages
 
 # Only loopback is reached: all else goes to a proxy that is not there.

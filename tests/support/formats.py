@@ -10,7 +10,7 @@ import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from dwell.collector import records
+from dwell.core import records
 from tests.support import planted, tastes
 from tests.support.processes import Dwellctl
 from tests.support.samples import observation

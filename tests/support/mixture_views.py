@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dwell.models.measures import Measures, from_features
+from dwell.models.modes.measures import Measures, from_features
 from tests.support.samples import READ
 
 

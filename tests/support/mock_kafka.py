@@ -24,7 +24,7 @@ class MockKafka:
 
     def topic(self, partitions, name="dwell.beacons"):
         """Creates it, and returns a Broker and dwell's settings for it."""
-        from dwell.collector.broker import Broker
+        from dwell.stream.kafka.broker import Broker
 
         self.tell(f"topic {name} {partitions}")
         version = tuple(map(int, API_VERSION.split(".")))

@@ -3,11 +3,12 @@
 import inspect
 from datetime import UTC, datetime, timedelta
 
-from dwell.store import recounts, sites
+from dwell.answers import lists, live, standouts, totals
+from dwell.answers.asking import Asking
+from dwell.answers.questions import Page, Question
+from dwell.store.publishers import sites
+from dwell.store.totals import recounts
 from dwell.stream.ingest import Ingest
-from dwell.web.answers import lists, live, standouts, totals
-from dwell.web.answers.asking import Asking
-from dwell.web.answers.questions import Page, Question
 from tests.support.samples import observation
 
 NOW = datetime(2026, 10, 26, 12, 5, tzinfo=UTC)

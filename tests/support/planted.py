@@ -7,8 +7,8 @@ from readability.langdata import LANGDATA
 from scipy.special import softmax
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from dwell.models import starter
 from dwell.models.forecast.fitting import Articles
+from dwell.models.modes import starter
 
 SUBJECTS = 6
 # In the order of MODES: the usual odds, and how far one standard deviation of a cause moves them.

@@ -3,7 +3,7 @@
 import time
 import uuid
 
-from dwell.collector.records import Observation
+from dwell.core.records import Observation
 
 URL = "https://news.example/a"
 CHROME = (

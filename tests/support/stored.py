@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from sqlalchemy import text
 
-from dwell.models.modes import MODES
+from dwell.core.modes import MODES
 
 
 def rows(engine, query="SELECT * FROM views ORDER BY started_at, id", **parameters):

@@ -2,7 +2,7 @@ import pytest
 
 from dwell.admin import import_articles, import_views
 from dwell.admin.files.tables import Options
-from dwell.training import jobs
+from dwell.jobs import runner
 from dwell.training.hardware import Hardware
 from dwell.training.request import Request
 from tests.support import tastes
@@ -30,7 +30,7 @@ class Publisher:
 
     def retrain(self, **request):
         asked = Request(**{"epochs": 8} | request)
-        return jobs.retrain(self._engine, self._site, asked, Hardware("cpu"), lambda *_: None)
+        return runner.retrain(self._engine, self._site, asked, Hardware("cpu"), lambda *_: None)
 
     def _file(self, rows):
         return [tastes.write_lines(self._folder / "rows.jsonl", rows)]

@@ -8,9 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 
-from dwell.store import articles, sites
+from dwell.jobs import fetcher
+from dwell.store.publishers import articles, sites
 from dwell.stream.ingest import Ingest
-from dwell.training import fetcher
 from tests.support import stored
 from tests.support.processes import eventually
 from tests.support.samples import beacon, observation

@@ -10,11 +10,10 @@ from typer.testing import CliRunner
 from dwell.admin import import_articles, import_views
 from dwell.admin.files.tables import Options
 from dwell.cli import main
-from dwell.models.errors import ModelError
+from dwell.core.errors import DwellError, ModelError
+from dwell.core.modes import MODES
 from dwell.models.forecast import feature_sets
-from dwell.models.modes import MODES
-from dwell.store import outcomes
-from dwell.store.errors import DwellError
+from dwell.store.totals import outcomes
 from dwell.stream.ingest import Ingest
 from dwell.training import forecaster, forecasts
 from tests.support import commands, planted, stored, tastes

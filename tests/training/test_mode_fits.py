@@ -5,10 +5,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from dwell.models import mixture_files, mixture_fitting, starter
-from dwell.models.progress import silent
-from dwell.store import articles, samples, sites
-from dwell.store.errors import NotFoundError
+from dwell.core.errors import NotFoundError
+from dwell.core.progress import silent
+from dwell.models.modes import mixture_files, mixture_fitting, starter
+from dwell.store.publishers import articles, sites
+from dwell.store.traffic import samples
 from dwell.stream import rescoring
 from dwell.stream.ingest import Ingest
 from dwell.training import mode_fits

@@ -7,7 +7,7 @@ import pytest
 from dwell.admin import forget
 from dwell.models.san import views
 from dwell.models.san.model import Model
-from dwell.store import tokens
+from dwell.store.publishers import tokens
 from dwell.training import versions
 from dwell.training.predictor import Article, Predictor
 from tests.support import stored

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import text
 
-from dwell.store import locks
+from dwell.store.postgres import locks
 from dwell.stream.ingest import Ingest
 from dwell.training import snapshots
 from dwell.training.request import Request

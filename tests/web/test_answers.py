@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dwell.models.modes import MODES
-from dwell.store.errors import DwellError
+from dwell.core.errors import DwellError
+from dwell.core.modes import MODES
 from tests.support import stored
 from tests.support.newsroom import NOW, starting
 from tests.support.samples import URL

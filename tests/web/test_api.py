@@ -5,7 +5,7 @@ import json
 import msgspec
 import pytest
 
-from dwell.store import sites, tokens
+from dwell.store.publishers import sites, tokens
 from dwell.web import access, queries
 from tests.support import stored
 from tests.support.samples import URL, beacon

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dwell.store import selections
-from dwell.store import views as stored_views
+from dwell.store.totals import selections
+from dwell.store.traffic import views as stored_views
 from tests.support import stored
 from tests.support.newsroom import NOW, starting
 from tests.support.samples import URL

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from dwell.admin.demo import audience, news_site
-from dwell.models import starter
-from dwell.models.measures import Measures
-from dwell.models.modes import MODES
-from dwell.models.projection import Endings, Progress
+from dwell.core.modes import MODES
+from dwell.models.modes import starter
+from dwell.models.modes.measures import Measures
+from dwell.models.modes.projection import Endings, Progress
 from tests.support.newsroom import NOW, starting
 from tests.support.samples import URL
 

@@ -8,7 +8,8 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
 
-from .. import errors, formats, legend
+from ...core import formats, modes
+from .. import errors
 from . import assets
 
 _HEADERS = {
@@ -29,7 +30,7 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.filters |= {function.__name__: function for function in formats.ALL}
-_templates.globals |= {"MODES": legend.MODES, "asset": assets.address}
+_templates.globals |= {"MODES": modes.LEGEND, "asset": assets.address}
 
 
 def fragment(name: str, **context: Any) -> str:

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from ...store import choices, selections
-from ...store.selections import Grouping
+from ...answers import forecasts, lists, live, operations, standouts, totals
+from ...answers.asking import Answer, Asking
+from ...answers.questions import Page, Question
+from ...store.totals import choices, selections
+from ...store.totals.selections import Grouping
 from .. import bodies, drafts
-from ..answers import forecasts, lists, live, operations, standouts, totals
-from ..answers.asking import Answer, Asking
-from ..answers.questions import Page, Question
 from . import drawing, places, sessions
 from .places import Place
 

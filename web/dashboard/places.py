@@ -12,12 +12,13 @@ from urllib.parse import quote, urlencode
 from fastapi import Depends, HTTPException, Request
 from sqlalchemy import Engine
 
-from ...collector import urls
-from ...store import sites, tokens
-from ...store.errors import DwellError, NotFoundError
+from ...answers import asking
+from ...answers.questions import Page, Question
+from ...core import urls
+from ...core.errors import DwellError, NotFoundError
+from ...core.sites import Site
+from ...store.publishers import sites, tokens
 from .. import access
-from ..answers import asking
-from ..answers.questions import Page, Question
 
 ROWS = 50
 # Each one's label, since and until.
@@ -39,8 +40,8 @@ class _Place:
     request: Request
     engine: Engine
     grant: tokens.Grant
-    site: sites.Site
-    sites: list[sites.Site]
+    site: Site
+    sites: list[Site]
 
     def ask(self) -> AbstractContextManager[asking.Asking]:
         return asking.about(self.engine, self.site, access.TIMEOUT_SECONDS)

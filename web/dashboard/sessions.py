@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
-from ...store import tokens
+from ...store.publishers import tokens
 from .. import access, bodies
 from . import drawing
 

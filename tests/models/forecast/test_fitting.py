@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from dwell.models.errors import ModelError
+from dwell.core.errors import ModelError
 from dwell.models.forecast import feature_sets, features, fitting, regression, validation
 from dwell.models.forecast.model import Model
 from tests.support import planted

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from dwell.models.errors import ModelError
+from dwell.core.errors import ModelError
 from dwell.models.forecast import documents, feature_sets, features, markup, style
 
 PARAGRAPHS = "The tide turns twice a day.\n\nIt's the Moon & the Sun."

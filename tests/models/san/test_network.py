@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from dwell.models.progress import silent
+from dwell.core.progress import silent
 from dwell.models.san import loop, network, retraining, rivals, scores, text
 from dwell.models.san.batches import Batcher
 from dwell.models.san.effects import Effects

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 
-from dwell.models.errors import ModelError
+from dwell.core.errors import ModelError
 from dwell.models.san import retraining, scores
 from dwell.models.san.model import CPU, Model
 from dwell.models.san.snapshot import Snapshot

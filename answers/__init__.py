@@ -1,0 +1,1 @@
+"""Questions in, typed results out. Nothing here knows HTTP or a terminal."""

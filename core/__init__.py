@@ -1,0 +1,1 @@
+"""What every part shares. Nothing here does I/O."""

@@ -1,0 +1,81 @@
+"""Limits on the short texts that describe a view or an article, from beacons and files alike."""
+
+import functools
+import itertools
+import re
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from msgspec import Meta
+
+from . import private
+
+TITLE = 500
+BYLINE = 300
+LABEL = 64  # a source, a device, or a trait's name or value
+IDENTIFIER = 500
+TRAITS = 10
+TAGS = 50
+BODY = 1_000_000
+
+Trait = str | int | float | bool | None
+Traits = Annotated[dict[str, Trait], Meta(max_length=TRAITS)]
+
+# An escaped backslash and a whole pair are matched too, so that neither is read from its middle.
+_ESCAPE = re.compile(rb"\\(?i:(\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|ud[89a-f][0-9a-f]{2})")
+
+
+def whole_characters(json: bytes | bytearray) -> bytes:
+    """JSON with U+FFFD for each lone surrogate, which JavaScript writes for half an emoji."""
+    return _ESCAPE.sub(lambda found: found[0] if found[1] else rb"\ufffd", json)
+
+
+def tidy(text: str | None, limit: int) -> str | None:
+    """Cut to the limit, and drop the NULs that Postgres cannot store."""
+    return (text.replace("\0", "").strip()[:limit] or None) if text else None
+
+
+def label(text: str | None) -> str | None:
+    """A name to group by: in lower case, and with nothing unprintable."""
+    return tidy("".join(filter(str.isprintable, text.lower())), LABEL) if text else None
+
+
+def tags(given: Sequence[str]) -> list[str]:
+    return [tag for tag in (tidy(tag, LABEL) for tag in given[:TAGS]) if tag]
+
+
+def body(text: str | None) -> str | None:
+    return tidy(text and text.replace("\r\n", "\n").replace("\r", "\n"), BODY)
+
+
+def traits(given: Mapping[str, object] | None) -> dict[str, str] | None:
+    """The first few that are text, numbers or truth values, without any e-mail address."""
+    if not given:
+        return None
+    pairs = (
+        (_trait(name), _trait(str(value).lower() if type(value) is bool else str(value)))
+        for name, value in given.items()
+        if isinstance(value, str | int | float)
+    )
+    return dict(itertools.islice(((n, v) for n, v in pairs if n and v), TRAITS)) or None
+
+
+def _trait(text: str) -> str | None:
+    return tidy(private.without_addresses(text[:BYLINE]), LABEL)
+
+
+def moment(text: str | None, zone: ZoneInfo) -> datetime | None:
+    """An ISO time, in the site's zone unless it has its own. None if it cannot be read."""
+    return _moment(text[:40], zone) if text else None
+
+
+@functools.lru_cache(maxsize=20_000)
+def _moment(text: str, zone: ZoneInfo) -> datetime | None:
+    try:
+        given = datetime.fromisoformat(text.strip())
+        given = given.replace(tzinfo=given.tzinfo or zone).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None
+    return given if 1600 < given.year < 2200 else None

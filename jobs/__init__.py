@@ -1,0 +1,1 @@
+"""One queue, one schedule and one runner, for all background work."""

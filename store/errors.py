@@ -1,6 +1,0 @@
-class DwellError(Exception):
-    """Something that the user can put right. The message is one line, and names the remedy."""
-
-
-class NotFoundError(DwellError):
-    """The site or article that was asked for does not exist."""

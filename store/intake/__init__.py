@@ -1,0 +1,1 @@
+"""What became of beacons on their way in."""

@@ -1,0 +1,1 @@
+"""The server, connections to it, and how statements are sent."""

@@ -1,0 +1,1 @@
+"""What publishers have: sites, tokens and articles."""

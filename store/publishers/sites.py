@@ -1,0 +1,149 @@
+"""Sites: their hosts and time zones. Hosts arrive here without port or `www.`."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo, available_timezones
+
+from sqlalchemy import Connection, delete, func, insert, select, text, update
+
+from ...core.errors import DwellError, NotFoundError
+from ...core.sites import Site
+from ..postgres import locks
+from ..tables import articles, hosts, sites, tallies, tokens, training_jobs
+
+_ADDING = 0x6477656C6C03
+
+
+_EVERY = (
+    select(*sites.c["id", "name", "timezone", "excluded_paths"])
+    .add_columns(func.array_agg(hosts.c.host).label("hosts"))
+    .join(hosts)
+    .group_by(sites.c.id)
+    .order_by(sites.c.name)
+)
+
+
+def every(connection: Connection) -> list[Site]:
+    """In the order of their names."""
+    return [
+        Site(row.id, row.name, ZoneInfo(row.timezone), frozenset(row.hosts), (*row.excluded_paths,))
+        for row in connection.execute(_EVERY)
+    ]
+
+
+def by_host(connection: Connection) -> dict[str, Site]:
+    return {host: site for site in every(connection) for host in site.hosts}
+
+
+def unknown_host(host: str) -> str:
+    return f"{host} is not a site. Add it with: dwellctl site add {host}"
+
+
+def find(connection: Connection, host: str | None) -> Site:
+    """The site with this host or, given none, the only site."""
+    known = by_host(connection)
+    if host:
+        if host not in known:
+            raise NotFoundError(unknown_host(host))
+        return known[host]
+    names = sorted({site.name for site in known.values()})
+    if not names:
+        raise NotFoundError("There is no site yet. Add one with: dwellctl site add HOST")
+    if len(names) > 1:
+        raise DwellError(f"There are several sites. Choose one with --site: {', '.join(names)}")
+    return known[names[0]]
+
+
+def add(
+    connection: Connection, host: str, aliases: Sequence[str] = (), timezone: str | None = None
+) -> Site:
+    """Register a site. For one that exists, add the aliases and change the zone if given.
+
+    After a change of zone, commit at once and then run `recounts.mend`.
+    """
+    zone = _known_zone(connection, timezone) if timezone else None
+    connection.execute(select(func.pg_advisory_xact_lock(_ADDING)))
+    known = by_host(connection)
+    if host in known:
+        site_id = known[host].id
+    else:
+        new_site = insert(sites).values(name=host, timezone=zone or "UTC").returning(sites.c.id)
+        site_id = connection.execute(new_site).scalar_one()
+    for name in dict.fromkeys([host, *aliases]):
+        if name not in known:
+            connection.execute(insert(hosts).values(host=name, site_id=site_id))
+        elif known[name].id != site_id:
+            raise DwellError(f"{name} already belongs to {known[name].name}. Leave that alias out.")
+    if zone and host in known and zone != known[host].timezone.key:
+        _change_zone(connection, site_id, zone)
+    return find(connection, host)
+
+
+def exclude(
+    connection: Connection, site: Site, paths: Sequence[str], undone: Sequence[str]
+) -> Site:
+    for path in paths:
+        if not path.startswith("/") or "?" in path or not path.strip("/*"):
+            raise DwellError(
+                f"{path!r} is no path to exclude. Give one such as /account or /*/print"
+            )
+    for path in set(undone) - set(site.excluded_paths):
+        raise DwellError(f"{path} is not excluded. These are: {' '.join(site.excluded_paths)}")
+    kept = sorted({*site.excluded_paths, *paths} - set(undone))
+    connection.execute(update(sites).where(sites.c.id == site.id).values(excluded_paths=kept))
+    return find(connection, site.name)
+
+
+def remove(connection: Connection, site: Site) -> None:
+    """Only a site with nothing stored, such as one added by mistake."""
+    if connection.scalar(select(articles.c.id).where(articles.c.site_id == site.id).limit(1)):
+        raise DwellError(f"{site.name} has articles or views. Only an empty site can be removed.")
+    connection.execute(
+        update(tokens).values(site_ids=func.array_remove(tokens.c.site_ids, site.id))
+    )
+    connection.execute(delete(tokens).where(func.cardinality(tokens.c.site_ids) == 0))
+    for table in hosts, tallies, training_jobs:
+        connection.execute(delete(table).where(table.c.site_id == site.id))
+    connection.execute(delete(sites).where(sites.c.id == site.id))
+
+
+def pruned_before(connection: Connection, site_id: int) -> datetime | None:
+    return connection.scalar(select(sites.c.pruned_before).where(sites.c.id == site_id))
+
+
+def has_its_days(connection: Connection, site: Site) -> bool:
+    """Whether the daily rollups are those of this zone, which is not so during a change of zone."""
+    settled = select(sites.c.zone_changed_at.is_(None) & (sites.c.timezone == site.timezone.key))
+    return bool(connection.scalar(settled.where(sites.c.id == site.id)))
+
+
+def require_its_days(connection: Connection, site: Site) -> None:
+    if not has_its_days(connection, site):
+        raise DwellError(
+            f"{site.name}'s days are not yet recounted in its new time zone. "
+            f"If that was cut short, finish it with: dwellctl site add {site.name}"
+        )
+
+
+def set_fetch_origin(connection: Connection, host: str, origin: str | None) -> None:
+    connection.execute(update(hosts).where(hosts.c.host == host).values(fetch_origin=origin))
+
+
+def _known_zone(connection: Connection, name: str) -> str:
+    # Postgres reads a name such as CET as a fixed offset, so only places will do.
+    places = {zone.lower(): zone for zone in available_timezones() if "/" in zone}
+    zone = {**places, "utc": "UTC"}.get(name.lower())
+    in_postgres = text("SELECT 1 FROM pg_timezone_names WHERE name = :zone")
+    if not zone or not connection.scalar(in_postgres, {"zone": zone}):
+        raise DwellError(f"{name} is not a time zone. Give UTC or a name such as Europe/Berlin.")
+    return zone
+
+
+def _change_zone(connection: Connection, site_id: int, zone: str) -> None:
+    unpruned = update(sites).where(sites.c.id == site_id, sites.c.pruned_before.is_(None))
+    if not connection.execute(unpruned.values(timezone=zone, zone_changed_at=func.now())).rowcount:
+        raise DwellError(
+            "This site's pruned views are kept only as totals by its days, "
+            "so its time zone cannot change."
+        )
+    locks.pause_scoring(connection)

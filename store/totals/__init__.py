@@ -1,0 +1,1 @@
+"""The rollups: what they count, and reading and mending them."""

@@ -1,0 +1,180 @@
+"""Reading the rollups."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection
+
+from ...core.modes import MODES
+from ...core.periods import GRAIN, Period, midnight
+from ...core.sites import Site
+from .. import sql
+from ..publishers import sites
+from ..traffic import views
+from . import counters, selections
+from .counters import NOTHING, Counters, Tier
+from .selections import Grouping, Selection
+
+_CLOSED_SCORED = "nullif(held.scored - coalesce(open.scored, 0), 0)"
+ORDERS = {
+    "views": "held.views",
+    "reading_now": "open.views",
+    "dwell_mean": "held.dwell_ms::float8 / held.views",
+    "engaged_mean": "held.engaged_ms::float8 / nullif(held.engaged_views, 0)",
+    "depth_mean": "held.depth_px::float8 / nullif(held.depth_views, 0)",
+    "recirculation": "least(1, held.led_on::float8 / held.views)",
+    "reads": "(held.read + held.long_read - coalesce(open.read + open.long_read, 0))::float8"
+    f" / {_CLOSED_SCORED}",
+    **{m: f"(held.{m} - coalesce(open.{m}, 0))::float8 / {_CLOSED_SCORED}" for m in MODES},
+}
+_OPEN_SUMS = ("views", "scored", *MODES)
+_OF_OPEN_VIEWS = (*_OPEN_SUMS, "reach_bins")
+_UNKEPT = Tier.ARTICLE | Tier.SEGMENT
+
+
+@dataclass(frozen=True)
+class Totals:
+    key: Any = None  # as the grouping has it
+    name: str | None = None
+    held: Counters = field(default_factory=lambda: NOTHING)  # every view, as last seen
+    open: Counters = field(default_factory=lambda: NOTHING)  # those of them that are still open
+    listed: int = 0  # how many groups its list has, on all pages
+
+    @classmethod
+    def sum_of(cls, key: Any, parts: Sequence["Totals"]) -> "Totals":
+        held = {name: sum(part.held[name] for part in parts) for name in counters.SUMS}
+        still_open = {name: sum(part.open[name] for part in parts) for name in _OPEN_SUMS}
+        return cls(key, None, held, still_open)
+
+    @functools.cached_property
+    def closed(self) -> Counters:
+        return {n: self.held[n] - self.open[n] for n in _OF_OPEN_VIEWS if n in self.held}
+
+    @property
+    def is_page(self) -> bool:
+        """Whether it is a front page or a section list, rather than an article."""
+        return 2 * self.held["bodiless"] > self.held["views"]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    order: str = "views"  # one of ORDERS, from the highest down
+    limit: int = 2**31
+    offset: int = 0
+
+
+@dataclass(frozen=True)
+class Rollups:
+    """One site's, at one moment. The connection should hold a snapshot."""
+
+    connection: Connection
+    site: Site
+    now: datetime
+
+    def whole(self, selection: Selection) -> Totals:
+        """With histograms."""
+        return next(iter(self._totals(selection, selections.WHOLE, counters.ALL)), Totals())
+
+    def grouped(
+        self,
+        selection: Selection,
+        grouping: Grouping,
+        ranking: Ranking | None = None,
+        summed: Sequence[str] = counters.SUMS,
+    ) -> list[Totals]:
+        return self._totals(selection, grouping, summed, ranking)
+
+    def over_time(
+        self, selection: Selection, edges: list[datetime], grouping: Grouping = selections.BY_TIME
+    ) -> list[Totals]:
+        """Keyed by the position of the latest edge that is not after a view's start."""
+        by_day = all(edge == midnight(edge, self.site.timezone) for edge in edges[1:])
+        return self._totals(selection, grouping, counters.SUMS, by_day=by_day, edges=edges)
+
+    def extent(self, articles: Sequence[int] | None = None) -> Period:
+        """The quarters from the first view to the last: of these articles, or else of the site."""
+        parameters = {
+            "site": self.site.id,
+            "tier": 0 if articles is None else int(Tier.ARTICLE),
+            "articles": list(articles or [0]),
+        }
+        first, last = self.connection.execute(sql.statement("extent"), parameters).one()
+        return Period(first, last and last + GRAIN)
+
+    def last_view(self) -> datetime | None:
+        """To the quarter of an hour."""
+        until = self.extent().until
+        return until and until - GRAIN
+
+    def covered(self, period: Period, tier: Tier) -> Period:
+        """The period, rounded out to whole days where it would need views that were pruned."""
+        if _UNKEPT not in tier:
+            return period
+        horizon = sites.pruned_before(self.connection, self.site.id)
+        since, until, zone = period.since, period.until, self.site.timezone
+        return Period(
+            midnight(since, zone) if horizon and since and since < horizon else since,
+            midnight(until - GRAIN, zone, 1) if horizon and until and until < horizon else until,
+        )
+
+    def _totals(
+        self,
+        selection: Selection,
+        grouping: Grouping,
+        summed: Sequence[str],
+        ranking: Ranking | None = None,
+        *,
+        by_day: bool = True,
+        edges: list[datetime] | None = None,
+    ) -> list[Totals]:
+        ranking, tier = ranking or Ranking(), selection.tier | grouping.tier
+        statement = sql.statement(
+            "totals",
+            key=grouping.key,
+            name=grouping.name,
+            joins=grouping.joins,
+            list=grouping.list,
+            conditions=selection.conditions,
+            view_conditions="true"
+            if selection.articles is None
+            else "(article_id = ANY (:articles) OR from_article = ANY (:articles))",
+            summed=", ".join(summed),
+            sums=sql.each("sum({0}) AS {0}", summed),
+            order=f"{ORDERS[ranking.order]} DESC",
+        )
+        parameters = {
+            **selection.parameters,
+            **self._spans(selection.period, by_day),
+            **vars(ranking),
+            "site": self.site.id,
+            "days": int(tier | Tier.DAY),
+            "quarters": int(tier),
+            "from_views": tier == _UNKEPT,
+            **views.open_window(self.now),
+            "edges": edges,
+        }
+        found = []
+        for row in self.connection.execute(statement, parameters):
+            held, still_open = msgspec.json.decode(row.held), msgspec.json.decode(row.open or "{}")
+            found.append(Totals(held["key"], held["name"], held, still_open or NOTHING, row.listed))
+        return found
+
+    @functools.cached_property
+    def _has_its_days(self) -> bool:
+        """Until a change of zone is complete, answers come from quarters and rows alone."""
+        return sites.has_its_days(self.connection, self.site)
+
+    def _spans(self, period: Period, by_day: bool) -> dict[str, datetime]:
+        """The period, and the whole days within it."""
+        (since, until), zone = period.bounds, self.site.timezone
+        days_since = days_until = until
+        if by_day and self._has_its_days:
+            if self.now < until <= self.now + GRAIN:  # nothing has started later today
+                until = midnight(until - GRAIN, zone, 1)
+            days_since = min(midnight(since - GRAIN, zone, 1), until)
+            days_until = max(midnight(until, zone), days_since)
+        return {"since": since, "until": until, "days_since": days_since, "days_until": days_until}

@@ -1,0 +1,1 @@
+"""Views and their readers, row by row."""

@@ -1,0 +1,131 @@
+"""Taking a reader out of the views, and old views out of the database."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from uuid import UUID
+
+from sqlalchemy import (
+    ARRAY,
+    Connection,
+    Engine,
+    Row,
+    Uuid,
+    any_,
+    func,
+    literal,
+    select,
+    text,
+    update,
+)
+from sqlalchemy.dialects.postgresql import insert
+
+from ...core.sites import Site
+from .. import sql
+from ..postgres import locks
+from ..postgres.batches import Columns, Shape
+from ..publishers.sites import require_its_days
+from ..tables import forgotten, set_aside, sites, views
+
+# A beacon that was sent again can be received a little after the view's last.
+_STRAGGLERS = timedelta(hours=1)
+_READERS = Shape(id="uuid", reader="uuid", started_at="epoch")
+
+
+def bar(connection: Connection, reader_hash: str) -> None:
+    """From now on, views of this reader that have already started are stored without them."""
+    locks.pause_scoring(connection)
+    # The later clock of two, since collectors stamp views with their own.
+    now = func.greatest(func.now(), datetime.now(UTC))
+    statement = insert(forgotten).values(reader=UUID(reader_hash), at=now)
+    connection.execute(statement.on_conflict_do_update(index_elements=["reader"], set_={"at": now}))
+
+
+def barred(connection: Connection) -> list[str]:
+    return [reader.hex for reader in connection.scalars(select(forgotten.c.reader))]
+
+
+def views_of(connection: Connection, reader_hash: str) -> list[Row]:
+    query = select(*views.c["id", "site_id", "started_at"]).filter_by(reader=UUID(reader_hash))
+    return list(connection.execute(query))
+
+
+def anonymize(connection: Connection, ids: list[UUID]) -> None:
+    locks.hold_scoring_rules(connection)
+    connection.execute(sql.rolled_up("anonymize_views"), {"ids": ids})
+
+
+def forgotten_views(connection: Connection, columns: Columns) -> set[UUID]:
+    """The ids of those views in a batch that will be stored without their reader."""
+    statement = sql.statement("find_forgotten_views", batch=_READERS.sql)
+    return set(connection.scalars(statement, _READERS.parameters(columns)))
+
+
+def scrub_set_aside(connection: Connection, reader_hash: str) -> int:
+    holding = select(set_aside.c.id, set_aside.c.record).where(
+        text("position(:wanted IN record) > 0").bindparams(wanted=reader_hash.encode())
+    )
+    entries = connection.execute(holding).all()
+    for entry in entries:
+        record = _without_reader(entry.record, reader_hash)
+        connection.execute(update(set_aside).filter_by(id=entry.id).values(record=record))
+    return len(entries)
+
+
+def without_forgotten(connection: Connection, record: bytes) -> bytes:
+    """A record that is about to be set aside. Nobody is forgotten until this transaction ends."""
+    locks.hold_scoring_rules(connection)
+    hashes = [UUID(found.decode()) for found in re.findall(rb"[0-9a-f]{32}", record)]
+    among = forgotten.c.reader == any_(literal(hashes, ARRAY(Uuid)))
+    for reader in connection.scalars(select(forgotten.c.reader).where(among)):
+        record = _without_reader(record, reader.hex)
+    return record
+
+
+def _without_reader(record: bytes, reader_hash: str) -> bytes:
+    """By its bytes, since these are the records that may not decode."""
+    wanted = reader_hash.encode()
+    with_traits = rb'"reader":"%s"(,"traits":\{("([^"\\]|\\.)*"|[:,])*\})?' % wanted
+    return re.sub(with_traits, b'"reader":null', record).replace(wanted, b"")
+
+
+def drop_unused_traits(engine: Engine, site_id: int) -> None:
+    """A trait that only one reader had would otherwise outlive them."""
+    site = {"site": site_id}
+    with engine.begin() as connection:
+        if unused := connection.scalars(sql.statement("find_unused_segments"), site).all():
+            locks.pause_scoring(connection)
+            connection.execute(sql.statement("drop_unused_segments"), site | {"ids": unused})
+    with engine.begin() as connection:
+        connection.execute(sql.statement("drop_unused_labels"), site)
+
+
+def count_prunable(connection: Connection, site_id: int, horizon: datetime) -> int:
+    return connection.execute(
+        select(func.count()).where(
+            views.c.site_id == site_id,
+            views.c.started_at < horizon,
+            views.c.seen_at.is_(None) | (views.c.seen_at < horizon - _STRAGGLERS),
+        )
+    ).scalar_one()
+
+
+def close_before(connection: Connection, site: Site, horizon: datetime) -> None:
+    """From now on, no view that started earlier is added."""
+    later = func.greatest(sites.c.pruned_before, horizon)
+    connection.execute(update(sites).where(sites.c.id == site.id).values(pruned_before=later))
+    require_its_days(connection, site)
+    locks.pause_scoring(connection)
+
+
+def prune(
+    connection: Connection,
+    site_id: int,
+    day: tuple[datetime, datetime],
+    horizon: datetime,
+    limit: int,
+) -> int:
+    """Delete some of a day's views and keep their counts. Returns how many went."""
+    locks.hold_scoring_rules(connection)
+    parameters = {"site": site_id, "since": day[0], "until": min(day[1], horizon), "limit": limit}
+    statement = sql.rolled_up("prune_views")
+    return connection.execute(statement, parameters | {"quiet": horizon - _STRAGGLERS}).scalar_one()

@@ -1,0 +1,1 @@
+"""Reaching Kafka, writing to it, and knowing how far it has been read."""

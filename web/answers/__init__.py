@@ -1,1 +1,0 @@
-"""The objects that queries return, to the API, the dashboard and the CLI alike."""
