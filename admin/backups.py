@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from sqlalchemy import Engine, text
+from sqlalchemy import Engine, func, select, text
 
 from ..core.errors import DwellError
 from ..migrations import schema
@@ -17,6 +17,9 @@ from .files import output
 # Settings for libpq, by name, in the place of those that the engine connects with.
 Address = Mapping[str, object]
 
+# With those of earlier releases, whose database may be backed up before it is upgraded.
+_TABLES = (*tables.metadata.tables, *schema.FORMER_TABLES, "alembic_version")
+
 
 def back_up(engine: Engine, address: Address, target: Path) -> None:
     """One consistent snapshot, while ingest goes on. Only its owner can read the file."""
@@ -25,9 +28,7 @@ def back_up(engine: Engine, address: Address, target: Path) -> None:
         with engine.connect() as connection:
             if not schema.revision(connection):
                 raise DwellError("This database is empty. Check DWELL_HOME and DWELL_DATABASE_URL.")
-        wanted = (
-            f"--table-and-children={name}" for name in [*tables.metadata.tables, "alembic_version"]
-        )
+        wanted = (f"--table-and-children={name}" for name in _TABLES)
         _run(engine, address, "pg_dump", "--format=custom", "--compress=zstd", *wanted, "-f", draft)
         with draft.open("rb") as written:
             os.fsync(written.fileno())
@@ -42,14 +43,13 @@ def restore(engine: Engine, address: Address, source: Path) -> None:
         schema.refuse_unknown(connection)
         if schema.revision(connection):
             connection.execute(text("LOCK sites"))
-            if connection.scalar(text("SELECT count(*) FROM sites")):
+            if connection.scalar(select(func.count()).select_from(tables.sites)):
                 raise DwellError(
                     "This database has sites, and a restore never overwrites. "
                     "Give it a new DWELL_HOME, or an empty database in DWELL_DATABASE_URL."
                 )
             # Any command may have created them, and they may be newer than the backup's.
-            tables.metadata.drop_all(connection)
-            connection.execute(text("DROP TABLE alembic_version"))
+            connection.execute(text(f"DROP TABLE IF EXISTS {', '.join(_TABLES)} CASCADE"))
     options = "--single-transaction", "--no-owner", "--no-privileges"
     _run(engine, address, "pg_restore", *options, source)
     schema.upgrade(engine)

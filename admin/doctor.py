@@ -6,20 +6,21 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, Engine, text
+from sqlalchemy import Connection, Engine, func, select
 
-from ..answers import operations
+from ..answers import stream
 from ..core.errors import DwellError
 from ..core.sites import Site
+from ..jobs import runner
 from ..migrations import schema
-from ..store import dwell_models, mixtures
 from ..store.intake import allowances, set_aside
+from ..store.models import Versions
 from ..store.postgres import database
 from ..store.publishers import sites
 from ..store.totals import recounts
 from ..store.traffic import views
 from ..stream.ingest import Ingest
-from ..training import versions
+from ..training import dwell_models
 
 _LOW_DISK, _FULL_DISK = 5e9, 5e8
 
@@ -67,7 +68,7 @@ def of_writing(engine: Engine) -> Finding:
 
 
 def of_no_broker(engine: Engine | None) -> Finding:
-    if engine and (notes := operations.stream(None, engine)["notes"]):
+    if engine and (notes := stream.of(None, engine).notes):
         return Finding(
             "broker", "warning", " ".join(notes), "Set DWELL_KAFKA, if it is still used."
         )
@@ -86,7 +87,10 @@ def of_rollups(engine: Engine, *, mend: bool) -> Iterator[Finding]:
     with engine.connect() as connection:
         every = sites.every(connection)
     for site in every:
-        wrong = sum((recounts.mend if mend else recounts.verify)(engine, site.id))
+        if mend:
+            wrong = runner.run(engine, "recount", site.id)["mended"]
+        else:
+            wrong = sum(recounts.verify(engine, site.id))
         if wrong and not mend:
             found = f"{site.name}: {wrong:,} differ from the views."
             yield Finding("rollups", "failed", found, "dwellctl doctor --rebuild-rollups")
@@ -108,9 +112,10 @@ def of_gpu() -> Finding:
 
 def _server(connection: Connection) -> Finding:
     for setting in "fsync", "full_page_writes", "autovacuum":
-        if connection.scalar(text(f"SHOW {setting}")) == "off":
+        if connection.scalar(select(func.current_setting(setting))) == "off":
             return Finding("database", "warning", f"{setting} is off.", "Turn it on in Postgres.")
-    return Finding("database", "ok", f"Postgres {connection.scalar(text('SHOW server_version'))}.")
+    version = connection.scalar(select(func.current_setting("server_version")))
+    return Finding("database", "ok", f"Postgres {version}.")
 
 
 def _refusal(check: str, error: DwellError) -> Finding:
@@ -124,14 +129,15 @@ def _schema(connection: Connection) -> Finding:
     except DwellError as error:
         return _refusal("schema", error)
     revision, latest = schema.revision(connection), schema.revisions()[-1]
-    if revision != latest:
+    if not schema.is_current(connection):
         found = f"Revision {revision}, and this dwell has {latest}." if revision else "None yet."
+        found = "Its SQL functions are not this dwell's." if revision == latest else found
         return Finding("schema", "warning", found, "dwellctl db upgrade")
     return Finding("schema", "ok", f"Revision {revision}.")
 
 
 def _disk(connection: Connection, home: Path | None) -> Finding:
-    size = connection.execute(text("SELECT pg_database_size(current_database())")).scalar_one()
+    size = connection.execute(select(func.pg_database_size(func.current_database()))).scalar_one()
     found = f"The database takes {size / 1e9:,.2f} GB."
     if not home:
         return Finding("disk", "ok", f"{found} Its server's free space cannot be seen from here.")
@@ -151,19 +157,21 @@ def _set_aside(connection: Connection) -> Finding:
 
 
 def _modes(connection: Connection) -> Finding:
-    version = mixtures.live_version(connection) or 1
-    if version > 1 and (stale := views.count_stale(connection, version)):
+    stored = Versions(connection, "modes")
+    version = stored.live_version() or 1
+    if len(stored.listing()) > 1 and (stale := views.count_stale(connection, version)):
         found = f"{stale:,} views are not yet scored with version {version}."
         return Finding("mode model", "warning", found, f"dwellctl modes apply {version}")
     return Finding("mode model", "ok", f"Version {version}.")
 
 
 def _dwell_model(connection: Connection, site: Site) -> Finding:
-    version = dwell_models.live_version(connection, site.id)
+    stored = Versions(connection, "dwell", site.id)
+    version = stored.live_version()
     if version is None:
         return Finding("dwell model", "ok", f"{site.name}: none. `dwellctl retrain` trains one.")
     try:
-        versions.load(connection, site, version)
+        dwell_models.load(stored, version)
     except DwellError as error:
         remedy = f"dwellctl retrain --full --site {site.name}"
         return Finding("dwell model", "failed", f"{site.name}: {error}", remedy)

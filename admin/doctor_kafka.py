@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Engine
 
-from ..answers import operations
+from ..answers import stream
 from ..core import formats, records
 from ..stream.kafka import probe, topic_log
 from ..stream.kafka.broker import Broker
@@ -40,21 +40,19 @@ def check(broker: Broker, engine: Engine | None) -> Iterator[Finding]:
 
 
 def _of_backlog(broker: Broker, engine: Engine) -> Iterator[Finding]:
-    stream = operations.stream(broker, engine)
-    if stream["error"]:
+    behind = stream.of(broker, engine)
+    if behind.error:
         return  # the probe meets it too, and has the remedy
-    waiting = formats.counted(stream["lag_records"], "record")
-    found = f"{waiting} waiting, the oldest for {stream['lag_seconds']:,.0f} s."
-    if stream["problems"]:
-        remedy = (
-            _START_A_WORKER if stream["stalled"] else "Raise the topic's retention or replicas."
-        )
-        yield Finding("lag", "failed", " ".join([found, *stream["problems"]]), remedy)
+    waiting = formats.counted(behind.lag_records or 0, "record")
+    found = f"{waiting} waiting, the oldest for {behind.lag_seconds:,.0f} s."
+    if behind.problems:
+        remedy = _START_A_WORKER if behind.stalled else "Raise the topic's retention or replicas."
+        yield Finding("lag", "failed", " ".join([found, *behind.problems]), remedy)
     else:
         yield Finding("lag", "ok", found)
-    if stream["cuts"]:
+    if behind.cuts:
         remedy = "Use 3 replicas and min.insync.replicas=2, or flush.messages=1 on one broker."
-        yield Finding("log", "warning", " ".join(stream["notes"]), remedy)
+        yield Finding("log", "warning", " ".join(behind.notes), remedy)
 
 
 def _of_probe(broker: Broker, engine: Engine) -> Finding:

@@ -12,7 +12,6 @@ from sqlalchemy import (
     case,
     cast,
     func,
-    literal,
 )
 from sqlalchemy.dialects import postgresql
 
@@ -52,9 +51,8 @@ def _shown(column: ColumnElement, kind: str) -> ColumnElement:
     if isinstance(column.type, Boolean) and kind == "csv":
         return cast(column, Text)  # or it would be t and f
     if isinstance(column.type, Text) and kind == "csv":
-        # As `formulas.escape` does. It runs on every text cell, so it uses no pattern.
-        first = func.ascii(func.ltrim(column, "'"))
-        return case((first.in_([*map(ord, formulas.STARTS)]), literal("'") + column), else_=column)
+        may_match = func.ascii(column).in_([*map(ord, formulas.STARTS)])
+        return case((may_match, func.regexp_replace(column, formulas.PATTERN, "'")), else_=column)
     return column
 
 

@@ -9,7 +9,7 @@ from ..store.publishers import sites
 from ..store.totals import recounts
 from ..store.traffic import erasure, readers
 from ..store.traffic.views import STEP
-from ..training import versions
+from ..training import dwell_models
 
 
 class Forgotten(NamedTuple):
@@ -26,7 +26,7 @@ def hash_of(engine: Engine, reader: str) -> str:
 def run(engine: Engine, reader_hash: str) -> Forgotten:
     # 1. Keep them out first, so that nothing on its way in can undo the rest.
     with engine.begin() as connection:
-        erasure.bar(connection, reader_hash)
+        erasure.mark_forgotten(connection, reader_hash)
     # 2. Their views stay in the totals, as a stranger's.
     with engine.begin() as connection:
         known = {site.id: site for site in sites.every(connection)}
@@ -47,5 +47,5 @@ def run(engine: Engine, reader_hash: str) -> Forgotten:
     for site in known.values():
         erasure.drop_unused_traits(engine, site.id)
         with engine.begin() as connection:
-            models += versions.forget(connection, site, reader_hash)
+            models += dwell_models.forget(connection, site, reader_hash)
     return Forgotten(len(views), models, records)

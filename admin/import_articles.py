@@ -9,7 +9,7 @@ from sqlalchemy import Engine
 
 from ..core import texts
 from ..core.sites import Site
-from ..store.publishers import articles
+from ..store.publishers import article_names
 from .files import fields, tables
 from .files.tables import Text, Time
 
@@ -20,11 +20,11 @@ def run(
     """Returns the number of articles, and the reader with the rows that it skipped."""
     checker, reader = (tables.Reader(_layout(site), options, site.timezone) for _ in range(2))
     names = [(row["url"], row["cms_id"]) for rows in _read(checker, paths) for row in rows]
-    count = len(set(articles.resolve_in_steps(engine, site.id, names)))
+    count = len(set(article_names.resolve_in_steps(engine, site.id, names)))
     for rows in _read(reader, paths):
-        for first in range(0, len(rows), articles.STEP):
+        for first in range(0, len(rows), article_names.STEP):
             with engine.begin() as connection:
-                articles.publish(connection, site.id, rows[first : first + articles.STEP])
+                article_names.publish(connection, site.id, rows[first : first + article_names.STEP])
     return count, reader
 
 

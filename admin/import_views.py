@@ -16,12 +16,12 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from sqlalchemy import Engine
 
-from ..core import sources, texts, urls
+from ..core import dimensions, sources, texts, urls
 from ..core.errors import DwellError
 from ..core.progress import Progress, silent
 from ..core.sites import Site
 from ..models.modes.measures import Measures
-from ..store.publishers import articles, sites
+from ..store.publishers import article_names, sites
 from ..store.totals.upkeep import Upkeep
 from ..store.traffic import readers, views
 from ..stream.batch import BatchStep
@@ -61,7 +61,7 @@ def run(
         # Its times are UTC, whether or not they say so.
         reader = tables.Reader(layout, as_snowplow, ZoneInfo("UTC"))
     outcome = Outcome(reader)
-    names: dict[articles.Name, int] = {}
+    names: dict[article_names.Name, int] = {}
     with tempfile.TemporaryFile() as spool:
         # 1. Read and check every file, keeping the rows on disk.
         files = []
@@ -82,7 +82,7 @@ def run(
         if dry_run:
             return outcome
         # 2. Find or create the articles.
-        ids = articles.resolve_in_steps(engine, site.id, list(names))
+        ids = article_names.resolve_in_steps(engine, site.id, list(names))
         names = dict(zip(names, ids, strict=True))
         # 3. Hand the rows to the batch step.
         batches = (_columns(batch, site, names) for batch in _unspool(spool, files))
@@ -120,6 +120,7 @@ def _layout(site: Site, hash_reader: readers.Hasher) -> tables.Layout:
             "referrer": Text(str),
             "gated": Text(fields.truth),
             **fields.visitor(hash_reader),
+            **{dimension.name: Text(str) for dimension in dimensions.without_column()},
         },
         required=[("url", "article_id"), ("started_at",), ("dwell",)],
     )
@@ -143,6 +144,10 @@ def _as_views(given: Batch, site: Site) -> Batch:
     traced = _each_once(trace, links, given["referrer"])
     given["source"] = [a or b for a, (b, _) in zip(given["source"], traced, strict=True)]
     given["referrer"] = [referrer for _, referrer in traced]
+    others = dimensions.without_column()
+    values = functools.cache(lambda cells: dimensions.values(zip(others, cells, strict=True)))
+    rows = zip(*(given.pop(dimension.name) for dimension in others), strict=True)
+    given["dimensions"] = list(map(values, rows)) or [None] * len(links)
     return given
 
 
@@ -180,7 +185,7 @@ def _unspool(spool: IO[bytes], files: list[tuple[int, view_ids.FileIds]]) -> Ite
                 yield batch | {"id": ids.of_next(batch, digests)}
 
 
-def _columns(batch: Batch, site: Site, article_ids: dict[articles.Name, int]) -> Batch:
+def _columns(batch: Batch, site: Site, article_ids: dict[article_names.Name, int]) -> Batch:
     if len(set(batch["id"])) < len(batch["id"]):
         first = {view: row for row, view in reversed(list(enumerate(batch["id"])))}
         batch = _take(batch, list(first.values()))

@@ -7,7 +7,7 @@ from sqlalchemy import Engine
 from ..core import urls
 from ..core.sites import Site
 from ..training import serving
-from ..training.predictor import Visitor
+from ..training.prediction import Visitor
 from .files import fields, output, tables
 from .files.tables import Text
 
@@ -18,7 +18,7 @@ def run(
     engine: Engine, site: Site, path: Path, target: Path, options: tables.Options
 ) -> tuple[int, tables.Reader]:
     """Returns the number of rows written, and the reader with the rows that it skipped."""
-    service = serving.Service()
+    service = serving.LiveModels()
     with engine.connect() as connection:
         _, predictor = service.predictor(connection, site)
 

@@ -1,41 +1,97 @@
-"""From counters to the figures that answers hold."""
+"""The parts that answers share, and how they come from counters.
 
+An answer is a dataclass, and is also its own JSON, CSV and OpenAPI schema. One that is made of
+several parts has their fields in the order of its bases, from the last to the first.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+from ..core.dimensions import REFERRER, SOURCE
 from ..core.modes import MODES
 from ..store.totals import counters
 from ..store.totals.counters import Counters
 from ..store.totals.rollups import Totals
 from ..store.totals.selections import Selection
-from .asking import Answer
 
-Mix = dict[str, float]
+if TYPE_CHECKING:
+    Mix = dict[str, float]
+else:
+    Mix = TypedDict("Mix", dict.fromkeys(MODES, float))
 
 
-def of(totals: Totals) -> Answer:
+def absent() -> Any:
+    """Makes the default of a field that only some answers have. It is false, and is not written."""
+    return msgspec.UNSET
+
+
+@dataclass(kw_only=True)
+class Range:
+    """In the site's zone. Null is no bound."""
+
+    since: str | None
+    until: str | None
+
+
+@dataclass(kw_only=True)
+class Scope:
+    site: str
+    since: str | None
+    until: str | None
+
+
+@dataclass(kw_only=True)
+class Heading:
+    url: str | None
+    article_id: str | None
+    title: str | None
+    author: str | None
+    section: str | None
+    published_at: str | None
+
+
+@dataclass(kw_only=True)
+class Figures:
+    """Times are in seconds and depth in pixels. A figure over no views is null."""
+
+    views: int
+    scored: int
+    gated: int
+    reading_now: int
+    dwell_mean: float | None
+    engaged_mean: float | None
+    depth_mean: float | None
+    modes: Mix | None
+    modes_now: Mix | None
+
+
+def of(totals: Totals) -> Figures:
     held, closed = totals.held, totals.closed
-    return {
-        "views": held["views"],
-        "scored": closed["scored"],
-        "gated": held["gated"],
-        "reading_now": totals.open["views"],
-        "dwell_mean": _mean(held["dwell_ms"] / 1000, held["views"]),
-        "engaged_mean": _mean(held["engaged_ms"] / 1000, held["engaged_views"]),
-        "depth_mean": _mean(held["depth_px"], held["depth_views"]),
-        "modes": mix(closed),
-        "modes_now": mix(totals.open),
-    }
+    return Figures(
+        views=held["views"],
+        scored=closed["scored"],
+        gated=held["gated"],
+        reading_now=totals.open["views"],
+        dwell_mean=_mean(held["dwell_ms"] / 1000, held["views"]),
+        engaged_mean=_mean(held["engaged_ms"] / 1000, held["engaged_views"]),
+        depth_mean=_mean(held["depth_px"], held["depth_views"]),
+        modes=mix(closed),
+        modes_now=mix(totals.open),
+    )
 
 
-def with_medians(totals: Totals) -> Answer:
-    medians = {n: counters.median_seconds(totals.held[f"{n}_bins"]) for n in ("dwell", "engaged")}
-    return of(totals) | {f"{n}_median": m and round(m, 1) for n, m in medians.items()}
+def recirculation(totals: Totals, selection: Selection) -> float | None:
+    """The share of views that led on to another article.
 
-
-def recirculation(totals: Totals, selection: Selection) -> Answer:
-    """A click onward is known by the view that it led to, whose source is always the site."""
-    if selection.source is not None or selection.referrer is not None:
-        return {"recirculation": None}
+    A click onward is known by the view that it led to, whose source is always the site.
+    """
     views = totals.held["views"]
-    return {"recirculation": round(min(1, totals.held["led_on"] / views), 4) if views else None}
+    if not views or SOURCE in selection.values or REFERRER in selection.values:
+        return None
+    return round(min(1, totals.held["led_on"] / views), 4)
 
 
 def mix(sums: Counters) -> Mix | None:

@@ -1,95 +1,151 @@
 """Ranked lists: of articles, and of sections, authors, sources and the like."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
-from ..core import periods
+from ..core import dimensions, periods
 from ..core.errors import DwellError
 from ..store.totals import selections
-from ..store.totals.counters import Tier
 from ..store.totals.rollups import Ranking, Totals
 from ..store.totals.selections import BY_ARTICLE, Grouping, Selection
-from . import asking, figures
-from .asking import Answer, Asking
+from . import contexts, figures
+from .contexts import Context
+from .figures import Figures, Heading, Range, Scope, absent
 from .questions import Page, Question
 
+T = TypeVar("T")
 
-def top(ask: Asking, question: Question, page: Page, compare: bool = False) -> Answer:
-    selection = ask.select(_last_day_by_default(ask, question), grouping=BY_ARTICLE)
-    ranking = asking.ranking(page)
-    ranked = ask.grouped(selection, BY_ARTICLE, ranking)
+
+@dataclass(kw_only=True)
+class Entry(Figures):
+    recirculation: float | None
+    before: Figures | None = field(default_factory=absent)
+
+
+@dataclass(kw_only=True)
+class ListedArticle(Entry, Heading):
+    pass
+
+
+@dataclass(kw_only=True)
+class Named:
+    name: str | None
+
+
+@dataclass(kw_only=True)
+class Group(Entry, Named):
+    pass
+
+
+@dataclass(kw_only=True)
+class Paged(Scope):
+    sort: str
+    total: int | None
+    next_offset: int | None
+    before: Range | None = field(default_factory=absent)
+
+
+@dataclass(kw_only=True)
+class Articles(Paged):
+    articles: list[ListedArticle]
+    pages: list[ListedArticle]
+
+
+@dataclass(kw_only=True)
+class Breakdown(Paged):
+    by: str
+    groups: list[Group]
+
+
+def top(context: Context, question: Question, page: Page, compare: bool = False) -> Articles:
+    selection = context.select(_last_day_by_default(context, question), grouping=BY_ARTICLE)
+    ranking = contexts.ranking(page)
+    ranked = context.grouped(selection, BY_ARTICLE, ranking)
     ids = [totals.key for totals in ranked]
-    headings = ask.headings(ids)
+    headings = context.headings(ids)
     entries = [
-        headings[totals.key] | figures.of(totals) | figures.recirculation(totals, selection)
+        ListedArticle(
+            **vars(headings[totals.key]),
+            **vars(figures.of(totals)),
+            recirculation=figures.recirculation(totals, selection),
+        )
         for totals in ranked
     ]
-    answer = ask.scope(selection.period) | _paging(ranking, [t for t in ranked if not t.is_page])
+    paged = _paged(context, selection, ranking, [t for t in ranked if not t.is_page])
     if compare:
-        answer |= _compare(ask, replace(selection, articles=ids), BY_ARTICLE, ranked, entries)
-    return answer | apart(ranked, entries)
+        listed = replace(selection, articles=ids)
+        paged.before = _compare(context, listed, BY_ARTICLE, ranked, entries)
+    articles, pages = apart(ranked, entries)
+    return Articles(**vars(paged), articles=articles, pages=pages)
 
 
 def breakdown(
-    ask: Asking,
+    context: Context,
     by: str,
     question: Question,
     page: Page,
     url: str | None = None,
     compare: bool = False,
-) -> Answer:
-    grouping = selections.BREAKDOWNS.get(by)
-    if not grouping:
-        raise DwellError(f"by is {by[:60]!r}. Choose from {', '.join(selections.BREAKDOWNS)}.")
-    selection = ask.select(question if url else _last_day_by_default(ask, question), url, grouping)
-    ranking = asking.ranking(page)
-    by_article = Tier.ARTICLE in grouping.tier
-    if ranking.order == "recirculation" and not by_article:
+) -> Breakdown:
+    if by not in dimensions.ALL:
+        raise DwellError(f"by is {by[:60]!r}. Choose from {', '.join(dimensions.ALL)}.")
+    grouping = selections.by(dimensions.ALL[by])
+    question = question if url else _last_day_by_default(context, question)
+    selection, ranking = context.select(question, url, grouping), contexts.ranking(page)
+    if ranking.order == "recirculation" and not grouping.by_article:
         raise DwellError("sort is recirculation, which only articles, sections and authors have.")
-    ranked = ask.grouped(selection, grouping, ranking)
-    entries = [
-        {"name": totals.name or None}
-        | figures.of(totals)
-        | (figures.recirculation(totals, selection) if by_article else {"recirculation": None})
+    ranked = context.grouped(selection, grouping, ranking)
+    groups = [
+        Group(
+            name=totals.name or None,
+            **vars(figures.of(totals)),
+            recirculation=figures.recirculation(totals, selection) if grouping.by_article else None,
+        )
         for totals in ranked
     ]
-    answer = ask.scope(selection.period) | {"by": by} | _paging(ranking, ranked)
+    paged = _paged(context, selection, ranking, ranked)
     if compare:
-        answer |= _compare(ask, selection, grouping, ranked, entries)
-    return answer | {"groups": entries}
+        paged.before = _compare(context, selection, grouping, ranked, groups)
+    return Breakdown(**vars(paged), by=by, groups=groups)
 
 
-def apart(ranked: Sequence[Totals], entries: Sequence[Answer]) -> Answer:
-    """Front pages and section lists have no body, and are listed apart."""
-    lists: Answer = {"articles": [], "pages": []}
+def apart(ranked: Sequence[Totals], entries: Sequence[T]) -> tuple[list[T], list[T]]:
+    """The entries of articles, and those of front pages and section lists."""
+    articles, pages = [], []
     for totals, entry in zip(ranked, entries, strict=True):
-        lists["pages" if totals.is_page else "articles"].append(entry)
-    return lists
+        (pages if totals.is_page else articles).append(entry)
+    return articles, pages
 
 
-def _last_day_by_default(ask: Asking, question: Question) -> Question:
-    since = question.since or periods.day_before(question.until, ask.site.timezone, ask.now)
+def _last_day_by_default(context: Context, question: Question) -> Question:
+    since = question.since or periods.day_before(question.until, context.site.timezone, context.now)
     return replace(question, since=since)
 
 
-def _paging(ranking: Ranking, ranked: Sequence[Totals]) -> Answer:
+def _paged(
+    context: Context, selection: Selection, ranking: Ranking, ranked: Sequence[Totals]
+) -> Paged:
     end = ranking.offset + len(ranked)
-    more = bool(ranked) and end < ranked[0].listed
-    # Past the end, nothing says how long the list is.
-    total = ranked[0].listed if ranked else None if ranking.offset else 0
-    return {"sort": ranking.order, "total": total, "next_offset": end if more else None}
+    return Paged(
+        **vars(context.scope(selection.period)),
+        sort=ranking.order,
+        # Past the end, nothing says how long the list is.
+        total=ranked[0].listed if ranked else None if ranking.offset else 0,
+        next_offset=end if ranked and end < ranked[0].listed else None,
+    )
 
 
 def _compare(
-    ask: Asking,
+    context: Context,
     selection: Selection,
     grouping: Grouping,
     ranked: Sequence[Totals],
-    entries: Sequence[Answer],
-) -> Answer:
-    """Gives each entry its figures for the period before, and returns that period."""
-    earlier = ask.before(selection, grouping)
-    found = {totals.key: totals for totals in ask.grouped(earlier, grouping)}
+    entries: Sequence[Entry],
+) -> Range:
+    """Give each entry its figures for the period before, and return that period."""
+    earlier = context.before(selection, grouping)
+    found = {totals.key: totals for totals in context.grouped(earlier, grouping)}
     for totals, entry in zip(ranked, entries, strict=True):
-        entry["before"] = figures.of(found.get(totals.key, Totals()))
-    return {"before": ask.range(earlier.period)}
+        entry.before = figures.of(found.get(totals.key, Totals()))
+    return context.range(earlier.period)

@@ -7,14 +7,14 @@ from ..store.totals import counters, readers_now
 from ..store.totals.rollups import Totals
 from ..store.totals.selections import Selection
 from . import figures
-from .asking import Asking
+from .contexts import Context
 
 if TYPE_CHECKING:
     from ..models.modes.projection import Endings
 
 
 def mixes(
-    ask: Asking, selection: Selection, groups: Sequence[Totals], *, each: bool
+    context: Context, selection: Selection, groups: Sequence[Totals], *, each: bool
 ) -> list[figures.Mix | None]:
     """For `each` article of the selection, or for all of it as one group.
 
@@ -24,8 +24,8 @@ def mixes(
         return [figures.mix(totals.closed) for totals in groups]
     from ..models.modes.projection import Progress
 
-    endings = ask.lately(_endings)
-    so_far = readers_now.progress(ask, selection, each=each) if endings else {}
+    endings = context.cached_for_a_minute(_endings)
+    so_far = readers_now.progress(context, selection, each=each) if endings else {}
 
     def projected(totals: Totals) -> figures.Mix | None:
         if not totals.open["scored"]:
@@ -39,10 +39,10 @@ def mixes(
     return [projected(totals) for totals in groups]
 
 
-def _endings(ask: Asking) -> "Endings | None":
+def _endings(context: Context) -> "Endings | None":
     import numpy as np
 
     from ..models.modes.projection import ENOUGH_VIEWS, Endings, Progress
 
-    past = np.array(readers_now.endings(ask.connection, ask.site.id, ask.now))
+    past = np.array(readers_now.endings(context.connection, context.site.id, context.now))
     return Endings(Progress(*past.T[:3]), past[:, 3:]) if len(past) >= ENOUGH_VIEWS else None

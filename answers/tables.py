@@ -3,30 +3,42 @@
 import csv
 import io
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args, get_type_hints
+
+import msgspec
 
 from ..core import formulas
 from ..core.errors import DwellError
 from ..core.modes import MODES
-from . import shapes
-from .asking import Answer
+from .figures import Figures
 
 
-def to_csv(answer: Answer, table: str | None = None) -> str:
+def to_csv(answer: Any, table: str | None = None) -> str:
     """The list of that name, or else the first. An answer with no list is one row."""
-    lists = [name for name, value in answer.items() if isinstance(value, list) and name != "trend"]
+    plain = msgspec.to_builtins(answer)
+    lists = [name for name, value in plain.items() if isinstance(value, list) and name != "trend"]
     if table and table not in lists:
         raise DwellError(f"table is {table[:60]!r}. This has: {', '.join(lists) or 'none'}")
-    table = table or next(iter(lists), "")
-    rows = [dict(_cells(row)) for row in (answer[table] if table else [answer])]
-    named = rows or [dict(_cells(shapes.blank_entry(answer, table)))]
+    chosen: str = table or next(iter(lists), "")
+    rows = [dict(_cells(row)) for row in (plain[chosen] if chosen else [plain])]
+    named = rows or [dict(_cells(_blank_entry(answer, chosen)))]
     writer = csv.DictWriter(text := io.StringIO(), list({n: 0 for row in named for n in row}))
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
 
 
-def _cells(entry: Answer, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _blank_entry(answer: Any, table: str) -> dict[str, Any]:
+    """What an entry of one of the answer's lists would hold, with every value null."""
+    (entry,) = get_args(get_type_hints(type(answer))[table])
+    names = getattr(entry, "__dataclass_fields__", ())
+    blank: dict[str, Any] = dict.fromkeys(name for name in names if name != "before")
+    if getattr(answer, "before", None):
+        blank["before"] = dict.fromkeys(Figures.__dataclass_fields__)
+    return blank
+
+
+def _cells(entry: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in entry.items():
         if name.startswith("modes"):
             # A mix over no views still has its columns, and the plain one has the plain names.

@@ -1,99 +1,121 @@
-"""One article's figures, or the whole site's: in all, over time, and down the page."""
+"""One article's figures, or the whole site's: in all, and over time."""
 
-import itertools
-from dataclasses import replace
+from dataclasses import dataclass, field
 
 from ..core import periods
 from ..core.periods import GRAIN, Period
-from ..store.publishers import articles
-from ..store.totals import counters, selections
+from ..store.totals import counters
 from ..store.totals.rollups import Totals
 from ..store.totals.selections import Selection
 from . import figures, projections
-from .asking import Answer, Asking
+from .contexts import Context
+from .figures import Figures, Heading, Mix, Range, Scope, absent
 from .questions import Question
 
 
-def summary(ask: Asking, question: Question, compare: bool = False) -> Answer:
-    selection = ask.select(question)
-    answer = ask.scope(selection.period) | figures.with_medians(ask.whole(selection))
-    return answer | (_before(ask, selection) if compare else {})
+@dataclass(kw_only=True)
+class WithMedians(Figures):
+    dwell_median: float | None
+    engaged_median: float | None
 
 
-def article(ask: Asking, url: str, question: Question, compare: bool = False) -> Answer:
-    selection = ask.select(question, url)
-    (heading,) = ask.headings([*(selection.articles or ())]).values()
-    totals = ask.whole(selection)
-    return {
-        **ask.scope(selection.period),
-        **heading,
-        **figures.with_medians(totals),
-        **figures.recirculation(totals, selection),
-        "modes_projected": projections.mixes(ask, selection, [totals], each=False)[0],
-        **(_before(ask, selection) if compare else {}),
-    }
+@dataclass(kw_only=True)
+class Before(WithMedians, Range):
+    pass
+
+
+@dataclass(kw_only=True)
+class Summary(WithMedians, Scope):
+    before: Before | None = field(default_factory=absent)
+
+
+@dataclass(kw_only=True)
+class ArticleSummary(WithMedians, Heading, Scope):
+    recirculation: float | None
+    modes_projected: Mix | None
+    before: Before | None = field(default_factory=absent)
+
+
+@dataclass(kw_only=True)
+class Timed:
+    at: str
+
+
+@dataclass(kw_only=True)
+class Point(Figures, Timed):
+    pass
+
+
+@dataclass(kw_only=True)
+class Series(Scope):
+    interval: str
+    points: list[Point]
+
+
+def summary(context: Context, question: Question, compare: bool = False) -> Summary:
+    selection = context.select(question)
+    scope, totals = context.scope(selection.period), context.whole(selection)
+    answer = Summary(**vars(scope), **vars(_with_medians(totals)))
+    if compare:
+        answer.before = _before(context, selection)
+    return answer
+
+
+def article(
+    context: Context, url: str, question: Question, compare: bool = False
+) -> ArticleSummary:
+    selection = context.select(question, url)
+    (heading,) = context.headings([*(selection.articles or ())]).values()
+    totals = context.whole(selection)
+    answer = ArticleSummary(
+        **vars(context.scope(selection.period)),
+        **vars(heading),
+        **vars(_with_medians(totals)),
+        recirculation=figures.recirculation(totals, selection),
+        modes_projected=projections.mixes(context, selection, [totals], each=False)[0],
+    )
+    if compare:
+        answer.before = _before(context, selection)
+    return answer
 
 
 def series(
-    ask: Asking, question: Question, url: str | None = None, interval: str | None = None
-) -> Answer:
-    """A range with an open end stops where the views do."""
-    selection = ask.select(question, url)
-    given, zone = selection.period, ask.site.timezone
-    extent = given if given.since and given.until else ask.extent(selection.articles)
+    context: Context, question: Question, url: str | None = None, interval: str | None = None
+) -> Series:
+    """The figures for each interval. A range with an open end stops where the views do."""
+    selection = context.select(question, url)
+    given, zone = selection.period, context.site.timezone
+    extent = given if given.since and given.until else context.extent(selection.articles)
     since, until = given.since or extent.since, given.until or extent.until
     if not (since and until and since < until):
-        return ask.scope(given) | {"interval": interval or "day", "points": []}
-    finest = ask.covered(Period(since + GRAIN), selection.tier).since == since + GRAIN
+        return Series(**vars(context.scope(given)), interval=interval or "day", points=[])
+    finest = context.during(selection, Period(since + GRAIN)).period.since == since + GRAIN
     interval = interval or periods.fitting_interval(since, until)
     if not finest and interval in ("quarter", "hour"):
         interval = "day"
-    period = ask.covered(Period(since, until), selection.tier)
-    edges = periods.edges(*period.bounds, interval, zone)
-    found = {t.key: t for t in ask.over_time(replace(selection, period=period), edges)}
+    selection = context.during(selection, Period(since, until))
+    edges = periods.edges(*selection.period.bounds, interval, zone)
+    found = {totals.key: totals for totals in context.over_time(selection, edges)}
     points = [
-        {"at": ask.local(edge)} | figures.of(found.get(position, Totals()))
+        Point(at=context.time(edge), **vars(figures.of(found.get(position, Totals()))))
         for position, edge in enumerate(edges)
     ]
-    return ask.scope(period) | {"interval": interval, "points": points}
+    return Series(**vars(context.scope(selection.period)), interval=interval, points=points)
 
 
-def drop_off(ask: Asking, url: str, question: Question) -> Answer:
-    """The share of closed views that saw at least so much of the body."""
-    from ..models.forecast.documents import paragraphs  # numpy, which other answers do without
-
-    selection = ask.select(question, url)
-    stopped = counters.bins(ask.whole(selection).closed["reach_bins"], counters.REACH_STEPS + 1)
-    views = sum(stopped)
-    reached = [views and sum(stopped[step:]) / views for step in range(len(stopped))]
-    (content,) = articles.contents(ask.connection, [*(selection.articles or ())])
-    texts = paragraphs(content.text or "")
-    # Pictures and headings are not known, so a paragraph is placed by the text before it.
-    ends = list(itertools.accumulate(map(len, texts)))
-    starts = [start / ends[-1] for start in [0, *ends][:-1]]
-    return ask.scope(selection.period) | {
-        "url": content.url,
-        "views": views,
-        "curve": [
-            {"position": step / counters.REACH_STEPS, "reached": round(share, 4)}
-            for step, share in enumerate(reached if views else ())
-        ],
-        "paragraphs": [
-            {
-                "position": round(start, 4),
-                "reached": round(_between(reached, start), 4) if views else None,
-                "text": text,
-            }
-            for start, text in zip(starts, texts, strict=True)
-        ],
-    }
+def _with_medians(totals: Totals) -> WithMedians:
+    dwell, engaged = (
+        counters.median_seconds(totals.held[n]) for n in ("dwell_bins", "engaged_bins")
+    )
+    return WithMedians(
+        **vars(figures.of(totals)),
+        dwell_median=dwell and round(dwell, 1),
+        engaged_median=engaged and round(engaged, 1),
+    )
 
 
-def _between(reached: list[float], position: float) -> float:
-    step, part = divmod(position * counters.REACH_STEPS, 1)
-    return reached[int(step)] * (1 - part) + reached[int(step) + 1] * part
-
-
-def _before(ask: Asking, selection: Selection) -> Answer:
-    earlier = ask.before(selection, selections.WHOLE)
-    return {"before": ask.range(earlier.period) | figures.with_medians(ask.whole(earlier))}
+def _before(context: Context, selection: Selection) -> Before:
+    earlier = context.before(selection)
+    return Before(
+        **vars(context.range(earlier.period)), **vars(_with_medians(context.whole(earlier)))
+    )

@@ -85,7 +85,9 @@ def _large_site() -> None:
             _print_table(
                 f"{command}, {ARTICLES:,} articles, {seconds:.0f} s", MODES, report["sets"]
             )
-        ((size,),) = dwell.query("SELECT length(content) FROM forecast_models")
+        ((size,),) = dwell.query(
+            "SELECT length(content) FROM models WHERE kind = 'forecast' AND live"
+        )
         print(f"\nServing {report['features']}, in {size / 1e6:.1f} MB.")
         dwellctl("retrain", "--epochs", 1)
         _drafts(dwell, site)

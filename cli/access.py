@@ -37,7 +37,6 @@ def add_site(
     """Add a site, or change one that exists."""
     from ..core import urls
     from ..store.publishers import sites
-    from ..store.totals import recounts
     from . import wiring
 
     name, *aliases = map(urls.host_of, [host, *(alias or [])])
@@ -51,9 +50,11 @@ def add_site(
             for known in site.hosts if fetch_text is False else []:
                 sites.set_fetch_origin(connection, known, None)
             has_its_days = sites.has_its_days(connection, site)
-        with terminal.stages() as progress:
-            for done, _ in enumerate(() if has_its_days else recounts.mend(engine, site.id), 1):
-                progress("Recounting days in the new zone", done, None)
+        if not has_its_days:
+            from ..jobs import runner
+
+            with terminal.stages() as progress:
+                runner.run(engine, "recount", site.id, progress=progress)
     for given in fetched:
         print(f"Article text will be fetched from {urls.origin_of(given)}")
     address = settings.public_url() or _LOCAL

@@ -1,11 +1,10 @@
 """`demo`."""
 
 import contextlib
-import os
 import signal
-import sys
 import tempfile
 from collections.abc import Iterator
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +24,7 @@ app = typer.Typer()
 def demo(port: options.Port = 0) -> None:
     """Run a small news site with simulated readers. Nothing is kept."""
     from ..admin.demo import history, news_site, traffic
+    from ..jobs.schedule import Schedule
     from ..store.publishers import tokens
     from ..web import server
     from ..web.app import EVERYTHING, App
@@ -51,13 +51,13 @@ def demo(port: options.Port = 0) -> None:
             flush=True,
         )
         served = App(engine, collector, *EVERYTHING, news_site.router())
-        process.run(
-            _train(home),
-            traffic.run(listener.getsockname()[1]),
-            _show_live(engine, site),
-            served.forecasts.keep_ready(engine),
-            server.serve(served, listener),
-        )
+        with Schedule(engine, wiring.launcher(home), timedelta(days=1)).running():
+            process.run(
+                traffic.run(listener.getsockname()[1]),
+                _show_live(engine, site),
+                served.keep_models_loaded(),
+                server.serve(served, listener),
+            )
 
 
 @contextlib.contextmanager
@@ -74,39 +74,18 @@ def _passing_home() -> Iterator[Path]:
             embedded.Server(Path(folder)).stop()
 
 
-async def _train(home: Path) -> None:
-    """Fit the forecast and the dwell model, in processes that leave the dashboard quick."""
-    import asyncio
-
-    settings = {name: value for name, value in os.environ.items() if not name.startswith("DWELL_")}
-    for command in "forecast fit", "retrain --epochs 2 --device cpu":
-        child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-c", "from dwell.cli.main import run; run()", *command.split()),
-            env=settings | {"DWELL_HOME": str(home), "OMP_NUM_THREADS": "1"},
-            stdout=asyncio.subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        try:
-            await child.wait()
-        finally:
-            if child.returncode is None:
-                child.kill()
-                await child.wait()
-    await asyncio.Event().wait()
-
-
 async def _show_live(engine: "Engine", site: "Site") -> None:
     import asyncio
 
     from rich.console import Group
 
     from ..admin.demo import traffic
-    from ..answers import asking, live
+    from ..answers import contexts, live
     from . import reports, tables
 
     def picture() -> Group:
-        with asking.about(engine, site) as ask:
-            now = reports.live(live.now(ask, limit=8))
+        with contexts.of_site(engine, site) as context:
+            now = reports.live(live.now(context, limit=8))
         return Group(now, "", *map(reports.view_line, traffic.real_views(engine)))
 
     with tables.screen() as draw:

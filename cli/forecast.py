@@ -34,11 +34,13 @@ _BY_EXTENSION = {
 @app.command()
 def fit(site: options.Site = None, topics: Topics = None, json: options.Json = False) -> None:
     """Learn from the site's articles, and serve the features that validate best."""
-    from ..training import forecasts
+    from ..jobs import runner
     from . import forecast_reports, wiring
 
-    with wiring.open_site(site) as found, terminal.stages() as progress:
-        report = forecasts.fit(*found, progress, topics)
+    with wiring.open_site(site) as (engine, found), terminal.stages() as progress:
+        report = runner.run(engine, "forecast", found.id, {"topics": topics}, progress)
+    if report["status"] == "unchanged":
+        raise DwellError(report["reason"])
     (terminal.print_json if json else forecast_reports.print_fit)(report)
 
 
@@ -62,27 +64,28 @@ def draft(
     json: options.Json = False,
 ) -> None:
     """Forecast a draft's mix of modes, its dwell and its information gain."""
-    from ..training import forecaster
+    from ..answers import contexts, forecasts
+    from ..training.serving import LiveModels
     from . import forecast_reports, wiring
 
     format = format or _BY_EXTENSION.get(file.suffix.lower())
     if not format:
         raise DwellError(f"{file} is not a .txt, .md or .html. Save it as one, or give --format.")
     text = _read(file)
-    with wiring.open_site(site) as found:
-        answer = forecaster.Service().draft(*found, text, title, format.value)
+    with wiring.open_site(site) as found, contexts.of_site(*found) as context:
+        answer = forecasts.draft(context, LiveModels(), forecasts.Draft(text, title, format.value))
     (terminal.print_json if json else forecast_reports.print_forecast)(answer)
 
 
 @app.command()
 def article(url: str, site: options.Site = None, json: options.Json = False) -> None:
     """Show a published article's forecast beside how it was read."""
-    from ..answers import asking, forecasts
-    from ..training import forecaster
+    from ..answers import contexts, forecasts
+    from ..training.serving import LiveModels
     from . import forecast_reports, wiring
 
-    with wiring.open_site(site) as found, asking.about(*found) as ask:
-        answer = forecasts.article(ask, forecaster.Service(), url)
+    with wiring.open_site(site) as found, contexts.of_site(*found) as context:
+        answer = forecasts.article(context, LiveModels(), url)
     (terminal.print_json if json else forecast_reports.print_forecast)(answer)
 
 

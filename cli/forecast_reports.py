@@ -1,12 +1,15 @@
 """Forecasts and their validation, laid out for a terminal."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core.formats import counted
 from ..core.modes import MODES
 from . import tables
 from .terminal import inert
+
+if TYPE_CHECKING:
+    from ..answers.forecasts import Forecast
 
 Report = Mapping[str, Any]
 
@@ -42,35 +45,35 @@ def print_fit(report: Report) -> None:
         print("The text does no better than the site's average, so drafts get no forecast mix.")
 
 
-def print_forecast(answer: Report) -> None:
-    print(inert(f"{answer['title'] or 'Untitled'} · {counted(answer['words'], 'word')}"))
+def print_forecast(answer: "Forecast") -> None:
+    print(inert(f"{answer.title or 'Untitled'} · {counted(answer.words, 'word')}"))
     _print_mixes(answer)
-    if dwell := answer["dwell"]:
-        spread = f"{dwell['low']:,.0f}–{dwell['high']:,.0f} s for four views in five"
-        print(f"Expected dwell: {dwell['median']:,.0f} s, and {spread}.")
-    if answer["modes"]:
-        skill, count = answer["validation"]["skill"], answer["validation"]["articles"]
+    if dwell := answer.dwell:
+        spread = f"{dwell.low:,.0f}–{dwell.high:,.0f} s for four views in five"
+        print(f"Expected dwell: {dwell.median:,.0f} s, and {spread}.")
+    if answer.modes and answer.validation:
+        skill, count = answer.validation.skill, answer.validation.articles
         print(f"Four articles in five fall within each range. On {count:,} held-out articles,")
         print(f"forecasts removed {skill:.0%} of the squared error of the site's average.")
     else:
-        print(f"No forecast mix. {answer['reason']}")
-    for caution in answer["cautions"]:
+        print(f"No forecast mix. {answer.reason}")
+    for caution in answer.cautions:
         print(f"Caution: {caution}")
-    if answer["quadratic"]:
+    if answer.quadratic:
         print("\nInformation gain: how like the whole the text is, by each paragraph's end.")
-        for paragraph in answer["paragraphs"]:
-            bar = "█" * round(_BAR * paragraph["gain"])
-            opening = inert(paragraph["text"][:48])
-            print(f"{paragraph['depth']:4.0%} {paragraph['gain']:5.2f} {bar:{_BAR}} {opening}")
+        for paragraph in answer.paragraphs:
+            bar = "█" * round(_BAR * (paragraph.gain or 0))
+            opening = inert(paragraph.text[:48])
+            print(f"{paragraph.depth:4.0%} {paragraph.gain:5.2f} {bar:{_BAR}} {opening}")
 
 
-def _print_mixes(answer: Report) -> None:
+def _print_mixes(answer: "Forecast") -> None:
     mixes = {
-        "forecast": answer["modes"],
-        "low": answer["low"],
-        "high": answer["high"],
-        "site's usual": answer["usual"],
-        "outcome": answer.get("outcome", {}).get("modes"),
+        "forecast": answer.modes,
+        "low": answer.low,
+        "high": answer.high,
+        "site's usual": answer.usual,
+        "outcome": answer.outcome.modes if answer.outcome else None,
     }
     if known := {name: mix for name, mix in mixes.items() if mix}:
         rows = ([mode, *(f"{mix[mode]:.0%}" for mix in known.values())] for mode in MODES)

@@ -17,11 +17,11 @@ import typer
 from ..core.errors import DwellError
 from . import (
     access,
-    care,
     db,
     demo,
     files,
     forecast,
+    maintenance,
     model,
     modes,
     queries,
@@ -41,7 +41,7 @@ app.add_typer(demo.app)
 app.add_typer(roles.app)
 app.add_typer(queries.app)
 app.add_typer(training.app)
-app.add_typer(care.app)
+app.add_typer(maintenance.app)
 app.add_typer(access.site_app, name="site")
 app.add_typer(access.token_app, name="token")
 app.add_typer(files.import_app, name="import")

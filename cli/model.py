@@ -1,7 +1,9 @@
 """`model`."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -9,49 +11,83 @@ from ..core.formats import counted
 from ..training.request import WINDOW_DAYS, Request
 from . import options, terminal
 
-app = typer.Typer(help="Versions of the dwell model.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+    from ..store import models
+
+app = typer.Typer(help="Versions of the dwell model, and of the others.", no_args_is_help=True)
+
+Kind = Annotated[Literal["dwell", "forecast", "modes"], typer.Option(help="Which model.")]
 
 
 @app.command("list")
-def list_versions(site: options.Site = None, json: options.Json = False) -> None:
-    """List the versions, with their error on the views held out from each."""
-    from ..answers import asking, operations
-    from . import tables, wiring
+def list_versions(
+    site: options.Site = None, kind: Kind = "dwell", json: options.Json = False
+) -> None:
+    """List the versions and their errors, with the jobs that are running or did not get done."""
+    from ..answers import contexts, models
+    from ..store import jobs
+    from . import model_reports, modes, tables, wiring
 
-    with wiring.open_site(site) as found, asking.about(*found) as ask:
-        answer = operations.models(ask)
-    if json:
-        return terminal.print_json(answer)
-    for job in answer["jobs"]:
-        print(f"Job {job['job']}: {job['stage'] or 'Waiting for a trainer'}")
-    listing = answer["models"]
-    if not listing:
-        return print("There is no version yet. Train one with: dwellctl retrain")
-    rows = [
-        (
-            entry["version"],
-            "live" if entry["live"] else "" if entry["promoted"] else "rejected",
-            entry["created_at"][:16].replace("T", " "),
-            entry["mode"],
-            f"{entry['views']:,}",
-            *(f"{entry['metrics'][name]['mae']:.2f}" for name in ("candidate", "baseline")),
-            "yes" if entry["kept"] else "no",
-        )
-        for entry in listing
-    ]
-    header = ["version", "", "trained", "run", "views", "MAE s", "baseline", "weights kept"]
-    return tables.show(tables.plain(header, rows))
+    if kind == "modes" and not json:
+        return modes.list_()
+    with wiring.open_site(site) as (engine, found):
+        with engine.begin() as connection:
+            jobs.end_abandoned(connection)
+        with contexts.of_site(engine, found) as context:
+            answer = models.of(context, every_site=True)
+    return terminal.print_json(answer) if json else tables.show(model_reports.listing(answer, kind))
 
 
 @app.command()
-def use(version: Annotated[int, typer.Argument(min=1)], site: options.Site = None) -> None:
-    """Make a version live. Servers take it up at once, and training goes on from it."""
-    from ..store import dwell_models
+def use(
+    version: Annotated[int, typer.Argument(min=1, max=10**9)],
+    site: options.Site = None,
+    kind: Kind = "dwell",
+) -> None:
+    """Make a version live at once, and pin it, so that no schedule replaces it."""
+    from ..training import versions
+    from . import modes
+
+    with _versions(site, kind) as (engine, stored, name):
+        versions.use(stored, version)
+        stored.connection.commit()
+        if kind == "modes":
+            return print(modes.rescore(engine))
+    print(f"Version {version} of {name} is live.")
+    same = (f" --site {site}" if site else "") + (f" --kind {kind}" if kind != "dwell" else "")
+    return print(f"No schedule replaces it until you run: dwellctl model unpin{same}")
+
+
+@app.command()
+def unpin(site: options.Site = None, kind: Kind = "dwell") -> None:
+    """Let the schedule replace a version that was chosen with `model use`."""
+    from ..training import versions
+
+    with _versions(site, kind) as (_, stored, name):
+        version = versions.unpin(stored)
+        stored.connection.commit()
+    print(f"Version {version} of {name} is live until a newer one replaces it.")
+
+
+@contextlib.contextmanager
+def _versions(
+    site: str | None, kind: "models.Kind"
+) -> Iterator[tuple["Engine", "models.Versions", str]]:
+    """The versions of one model, with what to call it."""
+    from ..core import urls
+    from ..store.models import Versions
+    from ..store.publishers import sites
+    from ..training.versions import NAMES
     from . import wiring
 
-    with wiring.open_site(site) as (engine, found), engine.begin() as connection:
-        dwell_models.make_live(connection, found.id, version)
-    print(f"Version {version} of {found.name}'s dwell model is live.")
+    with wiring.open_database() as engine, engine.connect() as connection:
+        if kind == "modes":
+            yield engine, Versions(connection, kind), f"the {NAMES[kind]}"
+        else:
+            found = sites.find(connection, site and urls.host_of(site))
+            yield engine, Versions(connection, kind, found.id), f"{found.name}'s {NAMES[kind]}"
 
 
 @app.command()
@@ -64,7 +100,7 @@ def export(
 ) -> None:
     """Write a model for the Python API. The file holds the reader key, so keep it secret."""
     from ..admin.files.output import replacing
-    from ..training import versions
+    from ..training import dwell_models
     from . import wiring
 
     with (
@@ -72,9 +108,9 @@ def export(
         engine.connect() as connection,
         replacing(output) as draft,
     ):
-        version = version or versions.live(connection, found)
+        version, content = dwell_models.export(connection, found, version)
         draft.touch(mode=0o600)
-        draft.write_bytes(versions.export(connection, found, version))
+        draft.write_bytes(content)
     print(f"Wrote version {version} to {output}")
 
 
@@ -103,12 +139,11 @@ def import_(
     site: options.Site = None,
 ) -> None:
     """Store a model as the next version. It goes live on the same terms as one from `retrain`."""
-    from ..jobs import runner
     from ..models.san.model import Model
-    from ..training import versions
+    from ..training import dwell_models, versions
     from . import wiring
 
     model = Model.from_bytes(file.read_bytes())
     with wiring.open_site(site) as (engine, found), engine.begin() as connection:
-        report = versions.admit(connection, found, model)
-    print(runner.summary(report))
+        report = dwell_models.admit(connection, found, model)
+    print(versions.verdict("dwell", report))

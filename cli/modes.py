@@ -28,26 +28,29 @@ def show(
     from . import mode_reports, wiring
 
     with wiring.open_database(create=True) as engine, engine.begin() as connection:
-        stored = rescoring.stored(connection, version)
+        version, origin, mixture = rescoring.stored(connection, version)
     if json:
-        about = {"version": stored.version, "origin": stored.origin}
-        return terminal.print_json(about | stored.parameters)
-    print(terminal.inert(f"Mode model {stored.version} ({stored.origin}). A typical view of each:"))
-    mode_reports.print_typical_views(mixture_files.from_json(stored.parameters))
+        about = {"version": version, "origin": origin}
+        return terminal.print_json(about | mixture_files.to_json(mixture))
+    print(terminal.inert(f"Mode model {version} ({origin}). A typical view of each:"))
+    mode_reports.print_typical_views(mixture)
     return print(f"A bounce is under {measures.BOUNCE_SECONDS} s of dwell, or no engaged time.")
 
 
 @app.command("list")
 def list_() -> None:
     """List the models that have been live, the present one first."""
-    from ..store import mixtures
+    from ..store.models import Versions
     from ..stream import scoring
     from . import tables, wiring
 
     with wiring.open_database() as engine, engine.begin() as connection:
         scoring.live(connection)
-        found = mixtures.listing(connection)
-    rows = ([row.origin, row.version, f"{row.created_at:%Y-%m-%d %H:%M %Z}"] for row in found)
+        found = Versions(connection, "modes").listing()
+    rows = (
+        [row.report["origin"], row.version, f"{row.created_at:%Y-%m-%d %H:%M %Z}"]
+        for row in sorted(found, key=lambda row: not row.live)
+    )
     tables.show(tables.plain(["origin", "version", "live from"], rows))
 
 
@@ -85,7 +88,7 @@ def import_(
     mixture = mixture_files.read(file)
     with wiring.open_database(create=True) as engine:
         rescoring.make_live(engine, mixture, file.name)
-        print(_rescore(engine))
+        print(rescore(engine))
 
 
 @app.command()
@@ -117,7 +120,7 @@ def fit(
 
     with wiring.open_database() as engine:
         with engine.connect() as connection:
-            only = sites.find(connection, urls.host_of(site)) if site else None
+            only = sites.find(connection, urls.host_of(site)).id if site else None
         request = mode_fits.Request(views, starts, seed, only)
         if select:
             _select(engine, request, plot, json)
@@ -138,27 +141,29 @@ def apply_(
     with wiring.open_database() as engine:
         if version:
             rescoring.restore(engine, version)
-        print(_rescore(engine))
+        print(rescore(engine))
 
 
 def _fit(engine: "Engine", request: "mode_fits.Request", apply: bool, json: bool) -> None:
+    from ..jobs import runner
+    from ..models.modes import mixture_files
     from ..stream import rescoring
-    from ..training import mode_fits
     from . import mode_reports
 
     # Running it again should finish that fit, rather than make another on top of it.
     if apply and rescoring.remaining(engine):
         terminal.note("Finishing the re-scoring that was cut short. Nothing new is fitted.")
-        outcome = _rescore(engine)
+        outcome = rescore(engine)
         return terminal.print_json({"resumed": True}) if json else print(outcome)
     with terminal.stages() as progress:
-        mixture, report = mode_fits.fit(engine, request, progress)
+        report = runner.run(engine, "modes", request=vars(request), progress=progress)["report"]
+    mixture = mixture_files.from_json(report)
     if not json:
         mode_reports.print_fit(mixture, report)
     version, outcome = None, "Nothing has changed. Make it live with: dwellctl modes fit --apply"
     if apply:
         version = rescoring.make_live(engine, mixture, f"fitted on {report['views']:,} views")
-        outcome = _rescore(engine)
+        outcome = rescore(engine)
     return terminal.print_json(report | {"version": version}) if json else print(outcome)
 
 
@@ -176,13 +181,13 @@ def _select(engine: "Engine", request: "mode_fits.Request", plot: Path, json: bo
     terminal.note(f"Wrote the plot to {plot}")
 
 
-def _rescore(engine: "Engine") -> str:
-    from ..stream import rescoring
+def rescore(engine: "Engine") -> str:
+    """Bring history up to the live model, and say so."""
+    from ..jobs import runner
+    from ..stream import scoring
 
-    total, done = rescoring.remaining(engine), 0
     with terminal.stages() as progress:
-        for count in rescoring.rescore(engine):
-            progress("Re-scoring", done := done + count, total)
+        done = runner.run(engine, "rescore", progress=progress)["views"]
     with engine.begin() as connection:
-        version = rescoring.stored(connection).version
+        version = scoring.live(connection).version
     return f"Mode model {version} is live. Re-scored {counted(done, 'view')}."

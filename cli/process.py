@@ -14,29 +14,29 @@ import uvloop
 
 from . import logs
 
-Job = Coroutine[Any, Any, None]
+Task = Coroutine[Any, Any, None]
 
 _LINGER_SECONDS = 2
 
 
-def run(*jobs: Job) -> None:
-    """Run jobs until a signal comes or one of them ends, then stop the rest."""
+def run(*work: Task) -> None:
+    """Run tasks until a signal comes or one of them ends, then stop the rest."""
     logs.set_up()
     # Each reader holds a connection, and the usual soft limit is 1,024.
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     with contextlib.suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     gc.freeze()  # or full collections would scan every module each time
-    uvloop.run(_supervise(jobs))
+    uvloop.run(_supervise(work))
 
 
-async def _supervise(jobs: tuple[Job, ...]) -> None:
+async def _supervise(work: tuple[Task, ...]) -> None:
     stop = asyncio.Event()
     for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         # Under nohup, SIGHUP stays ignored.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    tasks = [asyncio.create_task(job) for job in (*jobs, stop.wait())]
+    tasks = [asyncio.create_task(each) for each in (*work, stop.wait())]
     done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     # In order, so that the server has drained before the worker behind it stops.
     for task in tasks:

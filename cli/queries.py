@@ -13,7 +13,7 @@ from ..core.errors import DwellError
 from . import options, settings, terminal
 
 if TYPE_CHECKING:
-    from ..answers.asking import Answer, Asking
+    from ..answers.contexts import Context
 
 app = typer.Typer()
 
@@ -40,7 +40,9 @@ def article(
     """Show how one article was read, over all time by default."""
     from ..answers import totals
 
-    answer = _ask(site or _host(url), lambda ask: totals.article(ask, url, question, compare))
+    answer = _ask(
+        site or _host(url), lambda context: totals.article(context, url, question, compare)
+    )
     _show(answer, "figures", json, csv)
 
 
@@ -55,7 +57,9 @@ def summary(
     """Show how a whole site was read, over all time by default."""
     from ..answers import totals
 
-    _show(_ask(site, lambda ask: totals.summary(ask, question, compare)), "figures", json, csv)
+    _show(
+        _ask(site, lambda context: totals.summary(context, question, compare)), "figures", json, csv
+    )
 
 
 @_command
@@ -72,7 +76,7 @@ def top(
     from ..answers import lists
 
     if not live:
-        answer = _ask(site, lambda ask: lists.top(ask, question, page, compare))
+        answer = _ask(site, lambda context: lists.top(context, question, page, compare))
         return _show(answer, "ranking", json, csv)
     plain = question == Question() and not (page.offset or compare or csv)
     if not plain or page.sort not in ("views", "reading_now"):
@@ -95,7 +99,8 @@ def breakdown(
     from ..answers import lists
 
     answer = _ask(
-        site or _host(url), lambda ask: lists.breakdown(ask, by, question, page, url, compare)
+        site or _host(url),
+        lambda context: lists.breakdown(context, by, question, page, url, compare),
     )
     _show(answer, "breakdown", json, csv)
 
@@ -112,7 +117,9 @@ def series(
     """Show the measures over time."""
     from ..answers import totals
 
-    answer = _ask(site or _host(url), lambda ask: totals.series(ask, question, url, interval))
+    answer = _ask(
+        site or _host(url), lambda context: totals.series(context, question, url, interval)
+    )
     _show(answer, "series", json, csv)
 
 
@@ -125,9 +132,9 @@ def drop_off(
     csv: Csv = False,
 ) -> None:
     """Show how far down an article its readers got."""
-    from ..answers import totals
+    from ..answers import drop_offs
 
-    answer = _ask(site or _host(url), lambda ask: totals.drop_off(ask, url, question))
+    answer = _ask(site or _host(url), lambda context: drop_offs.of(context, url, question))
     _show(answer, "drop_off", json, csv)
 
 
@@ -142,21 +149,23 @@ def standouts(
     """List the articles read far more, or less, than is usual for their length."""
     from ..answers import standouts
 
-    _show(_ask(site, lambda ask: standouts.of(ask, question, limit)), "standouts", json, csv)
+    _show(
+        _ask(site, lambda context: standouts.of(context, question, limit)), "standouts", json, csv
+    )
 
 
 @_command
 def status(site: options.Site = None, json: options.Json = False, csv: Csv = False) -> None:
     """Show what became of the last day's beacons. It exits with 1 if some are stuck or lost."""
-    from ..answers import asking, operations
+    from ..answers import contexts, status, stream
     from . import wiring
 
     with wiring.open_site(site) as (engine, found):
-        stream = operations.stream(settings.broker(), engine)
-        with asking.about(engine, found) as ask:
-            answer = operations.status(ask, stream, every_site=True)
+        behind = stream.of(settings.broker(), engine)
+        with contexts.of_site(engine, found) as context:
+            answer = status.of(context, behind, every_site=True)
     _show(answer, "status", json, csv)
-    if stream["problems"]:
+    if behind.problems:
         raise typer.Exit(1)
 
 
@@ -164,15 +173,15 @@ def _host(url: str | None) -> str | None:
     return url if url and "." in url.partition("?")[0] and not url.startswith("/") else None
 
 
-def _ask(site: str | None, answer: Callable[["Asking"], "Answer"]) -> "Answer":
-    from ..answers import asking
+def _ask(site: str | None, answer: Callable[["Context"], object]) -> object:
+    from ..answers import contexts
     from . import wiring
 
-    with wiring.open_site(site) as found, asking.about(*found) as ask:
-        return answer(ask)
+    with wiring.open_site(site) as found, contexts.of_site(*found) as context:
+        return answer(context)
 
 
-def _show(answer: "Answer", layout: str, json: bool, csv: bool) -> None:
+def _show(answer: object, layout: str, json: bool, csv: bool) -> None:
     if json:
         terminal.print_json(answer)
     elif csv:
@@ -189,13 +198,13 @@ def _show(answer: "Answer", layout: str, json: bool, csv: bool) -> None:
 
 
 def _follow(site: str | None, limit: int, json: bool) -> None:
-    from ..answers import asking, live
+    from ..answers import contexts, live
     from . import reports, tables, wiring
 
     with wiring.open_site(site) as found, tables.screen() as draw:
         while True:
-            with asking.about(*found) as ask:
-                answer = live.now(ask, limit)
+            with contexts.of_site(*found) as context:
+                answer = live.now(context, limit)
             if json:
                 terminal.print_json(answer)
             else:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+# A server that has just started has beacons to catch up with, and trains only after this.
+_SETTLING_IN = timedelta(seconds=30)
+
 
 @app.command()
 def serve(
@@ -24,7 +28,7 @@ def serve(
     port: options.Port = 8000,
     link: Annotated[bool, typer.Option(help="Print a sign-in link, until one is used.")] = True,
 ) -> None:
-    """Run everything on one machine: collector, dashboard, API and, with Kafka, a worker."""
+    """Run everything on one machine: collector, dashboard, API, jobs and a Kafka worker."""
     _serve(host, port, everything=True, link=link)
 
 
@@ -47,13 +51,13 @@ def worker(
         raise DwellError(
             "A worker reads from Kafka. Set DWELL_KAFKA=host:port, or run: dwellctl serve"
         )
-    from ..jobs import fetcher
+    from ..jobs.schedule import Schedule
     from ..stream.worker import Worker
     from . import process, wiring
 
     with wiring.open_database(create=True) as engine, contextlib.ExitStack() as stack:
         broker.wait_for_topic()
-        worker, jobs = Worker(broker, engine), []
+        worker, tasks = Worker(broker, engine), []
         if port is not None:
             from ..web import server
             from ..web.app import App
@@ -61,19 +65,33 @@ def worker(
             listener = stack.enter_context(server.listen(host, port))
             served = App(engine, None, broker=broker)
             served.checks["worker"] = worker.problem
-            jobs.append(server.serve(served, listener))
+            tasks.append(server.serve(served, listener))
             print(f"Health and metrics are at {server.address(listener)}", flush=True)
-        process.run(*jobs, worker.run(), fetcher.run(engine))
+        with Schedule(engine, wiring.launcher()).running():
+            process.run(*tasks, worker.run())
+
+
+@app.command(hidden=True)
+def run_job(number: int) -> None:
+    """Run one queued job, as the child of a server."""
+    from ..jobs import children, runner
+    from ..training.hardware import Hardware
+    from . import logs, wiring
+
+    children.end_with_parent()
+    logs.set_up()
+    with wiring.open_database(upgrade=False) as engine:
+        runner.work_once(engine, lambda job: job.id == number, Hardware())
 
 
 def _serve(host: str, port: int, *, everything: bool, link: bool = False) -> None:
-    from ..jobs import fetcher
+    from ..jobs.schedule import Schedule
     from ..store.publishers import tokens
     from ..web import server
     from ..web.app import EVERYTHING, App
     from . import process, wiring
 
-    broker = settings.broker()
+    broker, retrain_every = settings.broker(), settings.retrain_every()
     with (
         server.listen(host, port) as listener,
         wiring.open_database(create=True) as engine,
@@ -81,17 +99,17 @@ def _serve(host: str, port: int, *, everything: bool, link: bool = False) -> Non
     ):
         routers = EVERYTHING if everything else ()
         served = App(engine, collector, *routers, broker=broker, public_url=settings.public_url())
-        jobs = [server.serve(served, listener)]
+        tasks = [server.serve(served, listener)]
         if everything:
-            jobs += fetcher.run(engine), served.forecasts.keep_ready(engine)
+            tasks.append(served.keep_models_loaded())
         if broker:
-            jobs.append(served.stream_watch.run())
+            tasks.append(served.stream_watch.run())
         if broker and everything:
             from ..stream.worker import Worker
 
             worker = Worker(broker, engine)
             served.checks["worker"] = worker.problem
-            jobs.append(worker.run())
+            tasks.append(worker.run())
         address = server.address(listener)
         print(f"Listening on {address}, writing to {'Kafka' if broker else 'Postgres'}.")
         origin = settings.public_url() or address
@@ -100,7 +118,9 @@ def _serve(host: str, port: int, *, everything: bool, link: bool = False) -> Non
         if secret:
             print(f"Sign in, once and within the hour: {tokens.link(origin, secret)}")
         print(f'<script defer src="{origin}/dwell.js"></script>', flush=True)
-        process.run(*jobs)
+        schedule = Schedule(engine, wiring.launcher(), retrain_every, _SETTLING_IN)
+        with schedule.running() if everything else contextlib.nullcontext():
+            process.run(*tasks)
 
 
 @contextlib.contextmanager

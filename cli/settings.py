@@ -1,11 +1,13 @@
 """The DWELL_* environment variables."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import platformdirs
 
+from ..core import periods
 from ..core.errors import DwellError
 
 if TYPE_CHECKING:
@@ -36,6 +38,15 @@ def json_logs() -> bool:
     if wanted not in ("text", "json"):
         raise DwellError("DWELL_LOG_FORMAT must be text or json.")
     return wanted == "json"
+
+
+def retrain_every() -> timedelta | None:
+    """How often `serve` trains each site's models. None is never."""
+    given = (_get("RETRAIN_EVERY") or "1d").lower()
+    span = periods.span(given)
+    if not span and given != "off":
+        raise DwellError(f"DWELL_RETRAIN_EVERY is {given!r}. Give a span such as 6h or 1d, or off.")
+    return span
 
 
 def proxies() -> "Proxies":

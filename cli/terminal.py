@@ -4,9 +4,10 @@ import contextlib
 import json
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from ..core.formats import counted
+from ..core.progress import Progress
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -22,7 +23,12 @@ def note(text: str) -> None:
 
 def print_json(value: object) -> None:
     """Laid out for a person at a terminal, and on one line for a pipe."""
-    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None), flush=True)
+    import msgspec
+
+    print(
+        json.dumps(msgspec.to_builtins(value), indent=2 if sys.stdout.isatty() else None),
+        flush=True,
+    )
 
 
 def report_skipped(bad_rows: int, problems: Sequence[str]) -> None:
@@ -33,7 +39,7 @@ def report_skipped(bad_rows: int, problems: Sequence[str]) -> None:
 
 
 @contextlib.contextmanager
-def stages() -> Iterator[Callable[[str, int, int | None], None]]:
+def stages() -> Iterator[Progress]:
     """A function to call with a stage's name, the work done and the total, if that is known.
 
     It draws a bar on a terminal, and nothing anywhere else.
@@ -42,12 +48,13 @@ def stages() -> Iterator[Callable[[str, int, int | None], None]]:
         yield lambda stage, done, total: None
         return
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.progress import MofNCompleteColumn
+    from rich.progress import Progress as Bar
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    columns = (*Bar.get_default_columns(), MofNCompleteColumn())
+    with Bar(*columns, console=Console(stderr=True), transient=True) as bar:
 
-        def draw(stage: str, done: int, total: int | None) -> None:
+        def draw(stage: str, done: int, total: int) -> None:
             if [task.description for task in bar.tasks] != [stage]:
                 for task in bar.task_ids:
                     bar.remove_task(task)

@@ -41,18 +41,16 @@ def retrain(
     from ..training.hardware import Hardware
     from . import wiring
 
-    hardware = Hardware(device, processes)
+    hardware, request = Hardware(device, processes), vars(Request(full, window, epochs, seed))
     with wiring.open_site(site) as (engine, found), terminal.stages() as progress:
         progress("Fetching article text", 0, 0)
         asyncio.run(fetcher.catch_up(engine, _FETCH_SECONDS))
-        outcome = runner.retrain(
-            engine, found, Request(full, window, epochs, seed), hardware, progress
-        )
+        outcome = runner.run(engine, "retrain", found.id, request, progress, hardware)
     if json:
         return terminal.print_json(outcome)
     if "metrics" in outcome:
         _print_run(outcome)
-    return print(runner.summary(outcome))
+    return print(runner.summary("retrain", outcome))
 
 
 @app.command()
@@ -66,6 +64,7 @@ def trainer(
     """Run a trainer, which takes training jobs from Postgres."""
     from ..core import periods
     from ..jobs import runner
+    from ..jobs.schedule import Schedule
     from ..training.hardware import Hardware
     from . import logs, wiring
 
@@ -75,8 +74,12 @@ def trainer(
     hardware = Hardware(device, processes)
     hardware.describe()
     logs.set_up()
-    with wiring.open_database(create=True) as engine, contextlib.suppress(KeyboardInterrupt):
-        runner.serve(engine, hardware, interval)
+    with (
+        wiring.open_database(create=True) as engine,
+        contextlib.suppress(KeyboardInterrupt),
+        Schedule(engine, None, interval).running(["retrain"]),
+    ):
+        runner.serve(engine, hardware)
 
 
 @app.command()

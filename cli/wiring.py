@@ -1,8 +1,11 @@
 """From settings to the parts that commands work with."""
 
 import contextlib
+import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Engine
 
@@ -13,6 +16,9 @@ from ..migrations import schema
 from ..store.postgres import database, embedded
 from ..store.publishers import sites
 from . import settings
+
+if TYPE_CHECKING:
+    from ..jobs.children import Launcher
 
 
 @contextlib.contextmanager
@@ -72,3 +78,13 @@ def open_site(host: str | None) -> Iterator[tuple[Engine, Site]]:
         with engine.connect() as connection:
             site = sites.find(connection, host and urls.host_of(host))
         yield engine, site
+
+
+def launcher(home: Path | None = None) -> "Launcher":
+    """For children on the configured database, or on the embedded one in `home`."""
+    from ..jobs.children import Launcher
+
+    # With -P, nothing is imported from the working folder.
+    command = [sys.executable, "-P", "-m", "dwell.cli", "run-job"]
+    elsewhere = {"DWELL_HOME": str(home), "DWELL_DATABASE_URL": ""} if home else {}
+    return Launcher(command, os.environ | elsewhere)

@@ -6,7 +6,7 @@ from uuid import UUID
 import msgspec
 from msgspec import Meta
 
-from ..core import texts
+from ..core import dimensions, texts
 from ..core.records import Pixels, Seconds, Seq
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -50,9 +50,21 @@ class Beacon(msgspec.Struct, gc=False):
     def __post_init__(self) -> None:
         # At once, so that a huge object is not held while the request waits.
         self.traits = self.traits and texts.traits(self.traits)
+        for dimension in _DIMENSIONS:
+            if not isinstance(getattr(self, dimension.name), str):
+                setattr(self, dimension.name, None)
+
+    def dimension_values(self) -> dimensions.Values:
+        """Of the dimensions that are declared with no field above."""
+        given = [(each, text) for each in _DIMENSIONS if (text := getattr(self, each.name))]
+        return dimensions.values(given) if given else None
 
 
-_decoder = msgspec.json.Decoder(Beacon | list[Beacon])
+_DIMENSIONS = [dimension for dimension in dimensions.without_column() if dimension.in_beacon]
+_Whole: Any = msgspec.defstruct(
+    "Beacon", [(each.name, Any, None) for each in _DIMENSIONS], bases=(Beacon,), gc=False
+)
+_decoder = msgspec.json.Decoder(_Whole | list[_Whole])
 
 
 def decode(body: bytes) -> list[Beacon]:

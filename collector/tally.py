@@ -15,6 +15,7 @@ from ..core import metrics, private, texts, urls
 from ..core.fates import ACCEPTED, REFUSALS
 from ..store.intake import tallies
 from ..store.postgres import database
+from ..store.tables import NO_SITE
 from .beacons import RefusedError
 from .registry import Registry
 
@@ -35,7 +36,7 @@ class Tally:
     def outcome(self, name: str, url: str) -> Outcome:
         """For the site that has the URL, if any has."""
         site = self._registry.sites.get(urls.host_or_none(url) or "")
-        return Outcome(site.id if site else tallies.NO_SITE, name)
+        return Outcome(site.id if site else NO_SITE, name)
 
     def count(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:

@@ -11,3 +11,7 @@ class NotFoundError(DwellError):
 
 class ModelError(DwellError):
     """A model cannot be read, built or trained."""
+
+
+class TooLittleDataError(ModelError):
+    """There is not enough to learn from yet, or nothing new."""

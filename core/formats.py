@@ -41,10 +41,10 @@ def reads(mix: Mapping[str, float] | None) -> float | None:
     return mix["read"] + mix["long_read"] if mix else None
 
 
-def name(entry: Mapping[str, Any]) -> str:
+def name(entry: Any) -> str:
     """The headline, or else the path."""
-    path = re.sub(r"^https://([^/]+(?=/.))?", "", entry["url"] or "")
-    return entry["title"] or unquote(path) or entry["article_id"]
+    path = re.sub(r"^https://([^/]+(?=/.))?", "", entry.url or "")
+    return entry.title or unquote(path) or entry.article_id
 
 
 def moment(text: str | None, interval: str = "") -> str:
@@ -65,8 +65,8 @@ def moment(text: str | None, interval: str = "") -> str:
     return shown.get(interval, f"{day} {at.year}, {at:%H:%M}")
 
 
-def period(answer: Mapping[str, Any]) -> str:
-    since, until = answer["since"], answer["until"]
+def period(answer: Any) -> str:
+    since, until = answer.since, answer.until
     if not since:
         return f"up to {moment(until)}" if until else "all time"
     if since[11:16] == until[11:16] == "00:00":

@@ -5,15 +5,17 @@ Such text gets an apostrophe in front, and loses it again on import.
 
 import re
 
-STARTS = "=+-@\t\r"
-
-# Text that already starts with apostrophes gets one more, so that the way back is exact.
-_FORMULA = re.compile(f"'*[{re.escape(STARTS)}]")
-_NUMBER = re.compile(r"[+-]\d[\d.,]*")
+_SIGNS = "=+-@\t\r"
+# Only text that starts with one of these can match, which is far quicker to check.
+STARTS = (*_SIGNS, "'")
+# Where the apostrophe goes, for Python and for Postgres. A number needs none. Text that already
+# starts with apostrophes gets one more, so that the way back is exact.
+PATTERN = rf"^(?='*[{re.escape(_SIGNS)}])(?![+-][0-9][0-9.,]*\Z)"
+_FORMULA = re.compile(PATTERN)
 
 
 def escape(text: str) -> str:
-    return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    return "'" + text if text.startswith(STARTS) and _FORMULA.match(text) else text
 
 
 def unescape(text: str) -> str:

@@ -39,6 +39,7 @@ class Observation(msgspec.Struct, gc=False, omit_defaults=True, kw_only=True):
     device: str | None = None
     source: str | None = None
     referrer: str | None = None
+    dimensions: dict[str, str] | None = None  # those with no field of their own
     reader: str | None = None
     traits: dict[str, str] | None = None
     title: str | None = None

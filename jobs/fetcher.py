@@ -8,7 +8,7 @@ import logging
 import re
 import time
 import warnings
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from urllib.parse import urljoin
 
 import httpx
@@ -16,13 +16,14 @@ from sqlalchemy import Engine, Row
 
 from ..core import texts
 from ..store.postgres import database
-from ..store.publishers import fetches
+from ..store.publishers import fetches, sites
+from ..store.totals.rollups import Rollups
+from ..store.totals.selections import Selection
 
 GAP = timedelta(seconds=0.5)  # between articles of one host
 MAX_BYTES = 5_000_000
 MAX_SECONDS = 15
 MAX_REDIRECTS = 3
-_IDLE_SECONDS = 2
 _FEWEST_CHARACTERS = 100
 _TEASER_CHARACTERS = 1500
 
@@ -40,16 +41,6 @@ class NoTextError(Exception):
     pass
 
 
-async def run(engine: Engine) -> None:
-    """Fetch until cancelled."""
-    while True:
-        try:
-            await catch_up(engine, seconds=60)
-        except Exception as error:
-            log.warning("Fetching text failed: %s", database.reason(error))
-        await asyncio.sleep(_IDLE_SECONDS)
-
-
 async def catch_up(engine: Engine, seconds: float) -> None:
     """Fetch until nothing is due, or for about so long."""
 
@@ -64,7 +55,7 @@ async def catch_up(engine: Engine, seconds: float) -> None:
 
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and (article := await asyncio.to_thread(claim)):
-        if article.open_article:
+        if await asyncio.to_thread(_is_open_article, engine, article):
             path = "/" + article.url.split("/", 3)[3]
             try:
                 page = await download(article.origin, path)
@@ -72,6 +63,14 @@ async def catch_up(engine: Engine, seconds: float) -> None:
             except NoTextError as error:
                 log.info("No text from %s%s: %s", article.origin, path, error)
         await asyncio.sleep(GAP.total_seconds())
+
+
+def _is_open_article(engine: Engine, article: Row) -> bool:
+    """Whether readers found a body there, and no paywall."""
+    with database.snapshot(engine) as connection:
+        rollups = Rollups(connection, sites.get(connection, article.site_id), datetime.now(UTC))
+        totals = rollups.whole(Selection(articles=[article.id]))
+    return not (totals.is_page or totals.held["gated"])
 
 
 async def download(origin: str, path: str) -> bytes:

@@ -1,153 +1,124 @@
-"""Running training jobs: on a trainer that takes them from Postgres, or right here."""
+"""Running jobs. Whoever queues one sees it through, and it ends if they go away.
+
+A trainer runs those that train, whenever one is up. Any other is run by the process that wants it.
+"""
 
 import logging
 import time
-from dataclasses import asdict
-from datetime import timedelta
+from collections.abc import Callable
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Row
+from sqlalchemy import Engine, Row
 
-from ..core.errors import DwellError
-from ..core.progress import Progress
-from ..core.sites import Site
+from ..core.errors import DwellError, TooLittleDataError
+from ..core.progress import Progress, silent
 from ..store import jobs
 from ..store.postgres import database
-from ..store.publishers import sites
-from ..training import snapshots, versions
+from ..store.tables import NO_SITE
+from ..training import versions
 from ..training.hardware import Hardware
-from ..training.request import Request
+from .attempts import Attempt, CancelledError, Outcome
+from .kinds import KINDS
 
 MAX_ATTEMPTS = 3
-_POLL_SECONDS = 0.25
-
-Outcome = dict[str, Any]
+POLL_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
 
 
-def retrain(
-    engine: Engine, site: Site, request: Request, hardware: Hardware, progress: Progress
+def run(
+    engine: Engine,
+    kind: str,
+    site_id: int = NO_SITE,
+    request: dict[str, Any] | None = None,
+    progress: Progress = silent,
+    hardware: Hardware | None = None,
 ) -> Outcome:
-    """Queue a job and see it through. It runs here whenever no trainer is up to take it."""
-    with engine.begin() as connection:
-        job_id = jobs.add(connection, site.id, asdict(request))
+    """Queue a job for a command, and wait for its outcome. Raises the reason if it fails."""
+    with engine.connect() as holder:
+        with engine.begin() as connection:
+            job_id = jobs.add(connection, holder, kind, site_id, request or {})
+
+        def work_here() -> object:
+            return work_once(engine, lambda job: job.id == job_id, hardware or Hardware(), progress)
+
+        job = see_through(engine, job_id, work_here, progress)
+    if job.outcome["status"] in ("failed", "cancelled"):
+        raise DwellError(job.outcome["reason"])
+    return job.outcome | ({"trainer": job.host} if KINDS[kind].trains else {})
+
+
+def see_through(engine: Engine, job_id: int, work: Callable[[], object], progress: Progress) -> Row:
+    """Wait until a job has ended, calling `work` whenever it is no trainer's to take."""
     try:
         while True:
-            with engine.connect() as connection:
-                job, handed_over = jobs.get(connection, job_id), jobs.trainers(connection)
+            with engine.begin() as connection:
+                jobs.end_abandoned(connection)
+                job, has_trainer = jobs.get(connection, job_id), jobs.has_trainer(connection)
             if job.outcome:
-                break
+                return job
             stage, done, total = job.progress or ("Waiting for its turn", 0, 0)
             progress(str(stage), int(done), int(total))
-            if not handed_over:
-                with jobs.session(engine, as_trainer=False) as session:
-                    if _work_once(engine, session, hardware, progress, only=job_id):
-                        continue
-            time.sleep(_POLL_SECONDS)
-    except KeyboardInterrupt:
+            if (has_trainer and KINDS[job.kind].trains) or not work():
+                time.sleep(POLL_SECONDS)
+    except (KeyboardInterrupt, CancelledError):
         with engine.begin() as connection:
-            jobs.record(
-                connection, job_id, outcome={"status": "failed", "reason": "It was cancelled."}
-            )
+            jobs.end(connection, job_id, _outcome_of(CancelledError()))
         raise
-    if job.outcome["status"] == "failed":
-        raise DwellError(job.outcome["reason"])
-    return job.outcome | {"trainer": job.trainer}
 
 
-def serve(engine: Engine, hardware: Hardware, every: timedelta | None) -> None:
-    """Take jobs for ever, and queue one for each site every so often."""
+def serve(engine: Engine, hardware: Hardware) -> None:
+    """Be a trainer, for ever."""
     while True:
         try:
-            with jobs.session(engine, as_trainer=True) as session:
+            with engine.connect() as holder:
+                jobs.announce_trainer(holder)
                 log.info("Taking jobs, on %s", hardware.describe())
                 while True:
-                    if every:
-                        with session.begin():
-                            jobs.add_where_due(session, every, asdict(Request()))
-                    if outcome := _work_once(engine, session, hardware, lambda *_: None):
-                        log.info("%s", summary(outcome))
+                    if done := work_once(engine, lambda job: KINDS[job.kind].trains, hardware):
+                        log.info("%s", summary(*done))
                     else:
-                        time.sleep(_POLL_SECONDS)
+                        time.sleep(POLL_SECONDS)
+                    jobs.announce_trainer(holder)  # which fails if the connection was lost
         except database.UNAVAILABLE as error:
             log.warning("Postgres is away: %s", database.reason(error))
             time.sleep(2)
 
 
-def summary(outcome: Outcome) -> str:
-    if "version" not in outcome:
-        return outcome["reason"]
-    verdict = "is live" if outcome["promoted"] else f"was kept but is not live: {outcome['reason']}"
-    return f"Version {outcome['version']} of {outcome['site']}'s dwell model {verdict}."
+def work_once(
+    engine: Engine, suits: Callable[[Row], bool], hardware: Hardware, progress: Progress = silent
+) -> tuple[str, Outcome] | None:
+    """Run the oldest job that suits, if there is one, and return its kind and outcome."""
+    with engine.connect() as holder:
+        with engine.begin() as connection:
+            jobs.end_abandoned(connection)
+            if not (job := jobs.claim(connection, holder, suits)):
+                return None
+        try:
+            if job.attempts > MAX_ATTEMPTS:
+                raise DwellError(
+                    f"{MAX_ATTEMPTS} trainers died on this job. "
+                    "Look for a lack of memory in their logs."
+                )
+            outcome = KINDS[job.kind].work(Attempt(engine, job, hardware, progress))
+        except database.UNAVAILABLE:
+            raise  # the job stays open, and is taken again if it is still wanted
+        except Exception as error:
+            if not isinstance(error, DwellError):
+                log.exception("Job %s failed", job.id)
+            outcome = _outcome_of(error)
+        with engine.begin() as connection:
+            jobs.finish(connection, job, outcome)
+    return job.kind, outcome
 
 
-def _work_once(
-    engine: Engine,
-    session: Connection,
-    hardware: Hardware,
-    progress: Progress,
-    only: int | None = None,
-) -> Outcome | None:
-    with session.begin():
-        job = jobs.claim(session, only)
-        if job and only:
-            # With no trainer up, nobody is left to take a killed run's job again.
-            jobs.end_others(session, job, {"status": "failed", "reason": "Its trainer died."})
-    if not job:
-        return None
-    try:
-        outcome = _run(engine, session, job, hardware, _recording(session, job, progress))
-    except database.UNAVAILABLE:
-        raise  # the job stays open, and is taken again
-    except Exception as error:
-        if not isinstance(error, DwellError):
-            log.exception("Job %s failed", job.id)
-        unchanged = isinstance(error, snapshots.NothingToLearnError)
-        outcome = {
-            "status": "unchanged" if unchanged else "failed",
-            "promoted": False,
-            "reason": database.reason(error),
-        }
-    with session.begin():
-        jobs.record(session, job.id, outcome=outcome)
-    with session.begin():
-        jobs.release(session, job)
-    return outcome
+def summary(kind: str, outcome: Outcome) -> str:
+    if "version" in outcome:
+        return versions.verdict("dwell" if kind == "retrain" else kind, outcome)
+    return outcome.get("reason") or f"The {kind} job is done."
 
 
-def _run(
-    engine: Engine, session: Connection, job: Row, hardware: Hardware, progress: Progress
-) -> Outcome:
-    if job.attempts > MAX_ATTEMPTS:
-        raise DwellError(
-            f"{MAX_ATTEMPTS} trainers died on this job. Look for a lack of memory in their logs."
-        )
-    with session.begin():
-        site = next(site for site in sites.every(session) if site.id == job.site_id)
-    request = Request(**job.request)
-    progress("Reading views and articles", 0, 0)
-    model = hardware.train(snapshots.take(engine, site, request), request, progress)
-    # On the session that holds the site's lock, so a trainer that has lost it can store nothing.
-    with session.begin():
-        report = versions.admit(session, site, model)
-        outcome = {"status": "promoted" if report["promoted"] else "rejected"} | report
-        if not jobs.record(session, job.id, outcome=outcome):
-            raise DwellError("It was cancelled.")
-    return outcome
-
-
-def _recording(session: Connection, job: Row, progress: Progress) -> Progress:
-    """Progress that also goes to the job's row, for whoever is waiting."""
-    recorded = (0.0, "")
-
-    def report(stage: str, done: int, total: int) -> None:
-        nonlocal recorded
-        progress(stage, done, total)
-        if stage != recorded[1] or time.monotonic() > recorded[0] + _POLL_SECONDS:
-            recorded = time.monotonic(), stage
-            with session.begin():
-                if not jobs.record(session, job.id, progress=[stage, done, total]):
-                    raise DwellError("It was cancelled.")
-
-    return report
+def _outcome_of(error: Exception) -> Outcome:
+    statuses = {TooLittleDataError: "unchanged", CancelledError: "cancelled"}
+    status = statuses.get(type(error), "failed")
+    return {"status": status, "promoted": False, "reason": database.reason(error)}

@@ -1,24 +1,24 @@
 """Bringing a database to the schema that this release needs."""
 
+import hashlib
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, Engine, text
+from sqlalchemy import Connection, Engine, column, func, select, table
 
 from ..core.errors import DwellError
+from ..store import sql
 from ..store.postgres import database
 from ..store.postgres.embedded import MAJOR_VERSION
-from ..store.publishers import sites
-from ..store.totals import recounts
 
 if TYPE_CHECKING:
     from alembic.config import Config
 
 _FOLDER = Path(__file__).parent
 _MIGRATION_LOCK = 0x6477656C6C02
-# The latest revision after which the rollups must be counted afresh.
-_ROLLUPS_EMPTIED_BY = "0002"
+# Those that earlier releases have, and this one has not.
+FORMER_TABLES = ("mixtures", "dwell_models", "forecast_models", "training_jobs")
 
 
 def revisions() -> list[str]:
@@ -27,21 +27,34 @@ def revisions() -> list[str]:
 
 
 def upgrade(engine: Engine) -> None:
-    """Apply any missing revisions, all or none. Several processes may call this at once."""
+    """Apply any missing revisions and this release's SQL functions, all or none.
+
+    Several processes may call this at once.
+    """
     with engine.begin() as connection:
         refuse_unfit(connection)
-        if revision(connection) == revisions()[-1]:
+        if is_current(connection):
             return
-    with engine.begin() as connection:
-        connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
+        connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         refuse_unknown(connection)
-        from alembic import command
+        if not is_current(connection):
+            from alembic import command
 
-        before = revision(connection)
-        command.upgrade(alembic_config(connection), "head")
-        emptied = sites.every(connection) if before and before < _ROLLUPS_EMPTIED_BY else []
-    for site in emptied:
-        list(recounts.mend(engine, site.id))
+            command.upgrade(alembic_config(connection), "head")
+            stamp = f"COMMENT ON FUNCTION roll_up IS '{_digest_of_functions()}'"
+            database.driver(connection).execute((sql.read("functions") + stamp).encode())
+
+
+def is_current(connection: Connection) -> bool:
+    stamp = select(func.obj_description(func.to_regproc("roll_up"), "pg_proc"))
+    return (
+        revision(connection) == revisions()[-1]
+        and connection.scalar(stamp) == _digest_of_functions()
+    )
+
+
+def _digest_of_functions() -> str:
+    return hashlib.sha256(sql.read("functions").encode()).hexdigest()
 
 
 def alembic_config(connection: Connection) -> "Config":
@@ -54,13 +67,13 @@ def alembic_config(connection: Connection) -> "Config":
 
 def is_declared(name: str | None, kind: str, _parents: object) -> bool:
     """For Alembic's comparisons. `store.tables` does not list the partitions of a table."""
-    return not (kind == "table" and re.fullmatch(r"rollups_\d", name or ""))
+    return not (kind == "table" and re.fullmatch(r"rollups_\d+", name or ""))
 
 
 def revision(connection: Connection) -> str | None:
-    if not connection.scalar(text("SELECT to_regclass('alembic_version')")):
+    if not connection.scalar(select(func.to_regclass("alembic_version"))):
         return None
-    return connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return connection.scalar(select(table("alembic_version", column("version_num"))))
 
 
 def refuse_unfit(connection: Connection) -> None:

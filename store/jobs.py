@@ -1,94 +1,145 @@
-"""The queue of training jobs.
+"""The queue of jobs.
 
-A trainer is up, and a site is being trained, for as long as a session holds an advisory lock. So
-a process that dies gives up its job with its connection, and nothing needs a heartbeat.
+A job is wanted, a job is running and a trainer is up for as long as a `holder` has an advisory
+lock. A process that dies gives all that up with its connection, so nothing needs a heartbeat.
+A holder is a connection whose transaction stays open and does nothing else. Unlike a session's
+locks, that works through a pooler, and with no snapshot it does not hold up vacuuming.
 """
 
-import contextlib
 import socket
-from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Row, exists, func, insert, literal, select, text, update
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Integer,
+    Row,
+    Select,
+    cast,
+    column,
+    delete,
+    func,
+    insert,
+    select,
+    table,
+    update,
+)
 
-from .tables import sites, training_jobs
+from . import sql
+from .tables import jobs
 
-_TRAINERS, _SITES, _SCHEDULE = 0x64770001, 0x64770002, 0x64770003
-_OPEN = training_jobs.c.outcome.is_(None)
+# Of each kind, for each site.
+KEPT_JOBS = 100
+ABANDONED = {"status": "cancelled", "reason": "The process that asked for it ended first."}
 
-
-@contextlib.contextmanager
-def session(engine: Engine, *, as_trainer: bool) -> Iterator[Connection]:
-    """A connection of its own, whose locks end with the block."""
-    with engine.connect() as connection:
-        connection.detach()
-        # So that Postgres notices within a minute when this host is gone.
-        connection.execute(text("SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 3"))
-        if as_trainer:
-            connection.execute(select(func.pg_advisory_lock_shared(_TRAINERS, 0)))
-        connection.commit()
-        yield connection
+_TRAINERS, _WANTED, _SCHEDULE = 0x64770001, 0x64770002, 0x64770003
+_LOCKS = table("pg_locks", *map(column, ("locktype", "database", "classid", "objid")))
+_DATABASES = table("pg_database", column("oid"), column("datname"))
 
 
-def trainers(connection: Connection) -> int:
-    query = text(
-        "SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database "
-        "WHERE datname = current_database() AND locktype = 'advisory' AND classid = :trainers"
+def _held(lock_class: int) -> Select:
+    """The keys of the advisory locks of one class that any connection to this database has."""
+    return (
+        select(cast(_LOCKS.c.objid, BigInteger))
+        .join_from(_LOCKS, _DATABASES, _LOCKS.c.database == _DATABASES.c.oid)
+        .where(_DATABASES.c.datname == func.current_database())
+        .where(_LOCKS.c.locktype == "advisory", cast(_LOCKS.c.classid, BigInteger) == lock_class)
     )
-    return connection.execute(query, {"trainers": _TRAINERS}).scalar_one()
 
 
-def add(connection: Connection, site_id: int, request: dict[str, Any]) -> int:
-    statement = insert(training_jobs).values(site_id=site_id, request=request)
-    return connection.execute(statement.returning(training_jobs.c.id)).scalar_one()
+_OPEN = jobs.c.outcome.is_(None)
+_IS_WANTED = jobs.c.id.in_(_held(_WANTED))
 
 
-def add_where_due(connection: Connection, every: timedelta, request: dict[str, Any]) -> None:
-    """Queue a job for each site that has none open, and has had none for so long."""
+def announce_trainer(holder: Connection) -> None:
+    _hold(holder, func.pg_advisory_xact_lock_shared(_TRAINERS, 0))
+
+
+def has_trainer(connection: Connection) -> bool:
+    return connection.execute(_held(_TRAINERS)).first() is not None
+
+
+def hold_schedule(connection: Connection) -> None:
+    """So that of several processes that find a job due, only one queues it."""
     connection.execute(select(func.pg_advisory_xact_lock(_SCHEDULE, 0)))
-    recent = _OPEN | (training_jobs.c.created_at > func.now() - every)
-    due = select(sites.c.id, literal(request, JSONB)).where(
-        ~exists().where(training_jobs.c.site_id == sites.c.id, recent)
-    )
-    connection.execute(insert(training_jobs).from_select(["site_id", "request"], due))
 
 
-def end_others(session: Connection, job: Row, outcome: dict[str, Any]) -> None:
-    """End the site's jobs that were started and abandoned. The caller holds the site."""
-    abandoned = (training_jobs.c.attempts > 0) & (training_jobs.c.id != job.id) & _OPEN
-    mine = training_jobs.c.site_id == job.site_id
-    session.execute(update(training_jobs).where(mine, abandoned).values(outcome=outcome))
+def add(
+    connection: Connection,
+    holder: Connection,
+    kind: str,
+    site_id: int,
+    request: dict[str, Any],
+    *,
+    scheduled: bool = False,
+) -> int:
+    """Queue a job, which is wanted until the holder is closed."""
+    earlier = select(jobs.c.id).filter_by(kind=kind, site_id=site_id).order_by(jobs.c.id.desc())
+    connection.execute(delete(jobs).where(jobs.c.id.in_(earlier.offset(KEPT_JOBS)), ~_OPEN))
+    row = {"kind": kind, "site_id": site_id, "request": request, "scheduled": scheduled}
+    job_id = connection.execute(insert(jobs).values(row).returning(jobs.c.id)).scalar_one()
+    _hold(holder, func.pg_advisory_xact_lock_shared(_WANTED, cast(job_id, Integer)))
+    return job_id
 
 
 def get(connection: Connection, job_id: int) -> Row:
-    return connection.execute(select(training_jobs).where(training_jobs.c.id == job_id)).one()
+    return connection.execute(select(jobs).where(jobs.c.id == job_id)).one()
 
 
 def unfinished(connection: Connection) -> Sequence[Row]:
-    return connection.execute(select(training_jobs).where(_OPEN).order_by(training_jobs.c.id)).all()
+    """The jobs that are waiting or running, the oldest first."""
+    return connection.execute(select(jobs).where(_OPEN, _IS_WANTED).order_by(jobs.c.id)).all()
 
 
-def claim(session: Connection, only: int | None = None) -> Row | None:
-    """The oldest open job of a site that nobody is training. `release` unlocks the site."""
-    for job in unfinished(session):
-        if only in (None, job.id) and session.scalar(
-            select(func.pg_try_advisory_lock(_SITES, job.site_id))
-        ):
-            take = update(training_jobs).where(training_jobs.c.id == job.id, _OPEN)
-            take = take.values(attempts=training_jobs.c.attempts + 1, trainer=socket.gethostname())
-            if taken := session.execute(take.returning(training_jobs)).first():
-                return taken
-            release(session, job)
+def latest(connection: Connection, kind: str | None = None) -> Sequence[Row]:
+    """Each site's last job of this kind or of each, with the time since it ended as `age`."""
+    last = select(func.max(jobs.c.id)).group_by(*jobs.c["site_id", "kind"])
+    last = last.filter_by(kind=kind) if kind else last
+    query = select(jobs, (func.now() - jobs.c.ended_at).label("age")).order_by(jobs.c.id)
+    return connection.execute(query.where(jobs.c.id.in_(last.correlate(None)))).all()
+
+
+def claim(connection: Connection, holder: Connection, suits: Callable[[Row], bool]) -> Row | None:
+    """Take the oldest job that suits, until the holder is closed. A site runs one of a kind."""
+    for job in filter(suits, unfinished(connection)):
+        turn = func.pg_try_advisory_xact_lock(func.hashtext(f"job {job.kind}"), job.site_id)
+        if _hold(holder, turn):
+            take = update(jobs).where(jobs.c.id == job.id, _OPEN)
+            take = take.values(attempts=jobs.c.attempts + 1, host=socket.gethostname())
+            return connection.execute(take.returning(jobs)).first()
     return None
 
 
-def release(session: Connection, job: Row) -> None:
-    session.execute(select(func.pg_advisory_unlock(_SITES, job.site_id)))
+def record_progress(connection: Connection, job: Row, progress: Sequence[object]) -> bool:
+    """False if the job has ended, is no longer wanted, or was taken by another since."""
+    return _change(connection, _still_claimed(job), progress=progress)
 
 
-def record(connection: Connection, job_id: int, **progress_or_outcome: Any) -> bool:
-    """False if the job has already ended, as when it was cancelled."""
-    statement = update(training_jobs).where(training_jobs.c.id == job_id, _OPEN)
-    return connection.execute(statement.values(progress_or_outcome)).rowcount == 1
+def finish(connection: Connection, job: Row, outcome: dict[str, Any]) -> bool:
+    """End a job that was claimed. False on the same terms as `record_progress`."""
+    return _change(connection, _still_claimed(job), outcome=outcome, ended_at=func.now())
+
+
+def end(connection: Connection, job_id: int, outcome: dict[str, Any]) -> None:
+    """End a job from outside, if it is still open. Its runner stops at its next step."""
+    _change(connection, jobs.c.id == job_id, outcome=outcome, ended_at=func.now())
+
+
+def end_abandoned(connection: Connection) -> None:
+    _change(connection, ~_IS_WANTED, outcome=ABANDONED, ended_at=func.now())
+
+
+def _still_claimed(job: Row) -> ColumnElement[bool]:
+    return (jobs.c.id == job.id) & (jobs.c.attempts == job.attempts) & _IS_WANTED
+
+
+def _change(connection: Connection, which: ColumnElement[bool], **values: Any) -> bool:
+    return connection.execute(update(jobs).where(_OPEN, which).values(values)).rowcount > 0
+
+
+def _hold(holder: Connection, lock: ColumnElement[Any]) -> Any:
+    taken = holder.scalar(select(lock))
+    holder.execute(sql.statement("keep_transaction_open"))
+    return taken

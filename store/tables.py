@@ -31,10 +31,14 @@ from sqlalchemy.dialects.postgresql import JSONB
 from ..core.modes import MODES
 from .totals.counters import HISTOGRAMS, SUMS
 
+# The `site_id` of what belongs to no one site.
+NO_SITE = 0
+
 metadata = MetaData(
     naming_convention={
         "pk": "%(table_name)s_pkey",
         "fk": "%(table_name)s_%(column_0_name)s_fkey",
+        "ix": "%(table_name)s_%(column_0_name)s_idx",
         "uq": "%(table_name)s_%(column_0_N_name)s_key",
     }
 )
@@ -67,7 +71,6 @@ sites = Table(
     Column("id", Integer, Identity(), primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     Column("timezone", Text, nullable=False),
-    Column("dwell_model", Integer),  # the live version
     _time("pruned_before"),  # views that started earlier live on only in the rollups
     Column("excluded_paths", ARRAY(Text), nullable=False, server_default="{}"),
     _time("zone_changed_at"),  # set until the rollups' days have been counted in the new zone
@@ -107,7 +110,8 @@ articles = Table(
     metadata,
     Column("id", BigInteger, Identity(), primary_key=True),
     Column("site_id", ForeignKey(sites.c.id), nullable=False),
-    Column("url", Text, unique=True),  # null while it is known only by its CMS id
+    # The names that it is shown under. All that lead to it are in `article_names`.
+    Column("url", Text),  # null while it is known only by its CMS id
     Column("cms_id", Text),
     Column("title", Text),
     Column("author", Text),
@@ -125,14 +129,13 @@ articles = Table(
     Index("articles_to_fetch", "site_id", "fetch_after", postgresql_where=text("text IS NULL")),
 )
 
-# The highest version is live.
-mixtures = Table(
-    "mixtures",
+article_names = Table(
+    "article_names",
     metadata,
-    Column("version", Integer, primary_key=True, autoincrement=False),
-    Column("origin", Text, nullable=False),
-    Column("parameters", JSONB, nullable=False),
-    _created_at(),
+    Column("site_id", Integer, primary_key=True),
+    Column("kind", Text, primary_key=True),  # "url" or "cms_id"
+    Column("name", Text, primary_key=True),
+    Column("article_id", ForeignKey(articles.c.id, ondelete="CASCADE"), nullable=False, index=True),
 )
 
 # `views` and `rollups` have no foreign keys: each check would lock a popular article's row.
@@ -165,6 +168,7 @@ views = Table(
     Column("referrer", Text),  # a host, or an article's URL on the same site
     Column("traits", JSONB),
     Column("from_article", BigInteger),  # the one that the referrer names, unless it is this one
+    Column("dimensions", JSONB),  # those with no column of their own. See core/dimensions.py.
     Index("views_by_start", "site_id", "started_at"),
     Index("views_open", "seen_at", "article_id", postgresql_where=text("visible")),
 )
@@ -188,16 +192,17 @@ rollups = Table(
     postgresql_partition_by="LIST (tier)",
 )
 
-# Each combination of device, source, referring host and traits that a view has had.
+# Each combination of dimensions that a view has had, and each value of one that is rolled up alone.
 segments = Table(
     "segments",
     metadata,
     Column("site_id", Integer, primary_key=True),
-    Column("id", BigInteger, primary_key=True),  # a hash of the other four
+    Column("id", BigInteger, primary_key=True),  # a hash of the rest
     Column("device", Text),
     Column("source", Text),
     Column("referrer", Text),
     Column("traits", JSONB),
+    Column("dimensions", JSONB),
 )
 
 # What the collectors did with beacons, by the hour.
@@ -205,7 +210,7 @@ tallies = Table(
     "tallies",
     metadata,
     _time("hour", nullable=False),
-    Column("site_id", Integer, nullable=False),  # 0 where a request named no site
+    Column("site_id", Integer, nullable=False),
     Column("outcome", Text, nullable=False),
     Column("count", BigInteger, nullable=False),
     _time("last_at", nullable=False),
@@ -276,35 +281,32 @@ stream_losses = Table(
     _created_at(),
 )
 
-dwell_models = Table(
-    "dwell_models",
+models = Table(
+    "models",
     metadata,
-    Column("site_id", ForeignKey(sites.c.id), primary_key=True),
-    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("site_id", Integer, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("version", Integer, primary_key=True),
     Column("report", JSONB, nullable=False),
     Column("content", LargeBinary),  # null once its weights have made room for newer ones
     _created_at(),
+    Column("live", Boolean, nullable=False, server_default="false"),
+    Column("pinned", Boolean, nullable=False, server_default="false"),  # chosen by an operator
+    Index("models_live", "site_id", "kind", unique=True, postgresql_where=text("live")),
 )
 
-forecast_models = Table(
-    "forecast_models",
-    metadata,
-    Column("site_id", ForeignKey(sites.c.id), primary_key=True),
-    Column("report", JSONB, nullable=False),
-    Column("content", LargeBinary, nullable=False),
-    _created_at(),
-)
-
-training_jobs = Table(
-    "training_jobs",
+jobs = Table(
+    "jobs",
     metadata,
     Column("id", BigInteger, Identity(), primary_key=True),
-    Column("site_id", ForeignKey(sites.c.id), nullable=False),
+    Column("site_id", Integer, nullable=False),
+    Column("kind", Text, nullable=False),
     Column("request", JSONB, nullable=False),
+    Column("scheduled", Boolean, nullable=False),  # or else a command asked for it
     Column("attempts", Integer, nullable=False, server_default="0"),
-    Column("trainer", Text),  # the host that took it last
+    Column("host", Text),  # that took it last
     Column("progress", JSONB),
     Column("outcome", JSONB),  # null until it has ended
     _created_at(),
-    Index("training_jobs_open", "id", postgresql_where=text("outcome IS NULL")),
+    _time("ended_at"),
 )

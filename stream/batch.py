@@ -12,27 +12,24 @@ from . import scoring
 class BatchStep:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._scorer: scoring.Scorer | None = None
+        self._mixture = scoring.new_cache()
 
     def write(self, columns: Columns) -> int:
         """Commit views, no two with the same id, and return how many were new or newer."""
         with metrics.BATCH_SECONDS.time(), self._engine.begin() as connection:
             # 1. Pin the live mixture, so that a change of model cannot overtake this batch.
-            scorer = scoring.live(connection, self._scorer)
+            scorer = scoring.live(connection, self._mixture)
             # 2. Work out relative measures and posteriors.
             scored = {**columns, **scorer.score(columns)}
             # 3. Write rows and rollups, in one statement.
-            changed = views.upsert(connection, scored)
-        self._scorer = scorer
-        return changed
+            return views.upsert(connection, scored)
 
-    def rehearse(self) -> None:
+    def check_writable(self) -> None:
         """Write a view and take it back, which fails whenever storing a real one would."""
         with self._engine.begin() as connection:
-            scorer = scoring.live(connection, self._scorer)
-            with connection.begin_nested() as rehearsal:
+            scorer = scoring.live(connection, self._mixture)
+            with connection.begin_nested() as trial:
                 if columns := views.made_up(connection):
                     views.upsert(connection, {**columns, **scorer.score(columns)})
                 database.claim_disk_space(connection)
-                rehearsal.rollback()
-        self._scorer = scorer
+                trial.rollback()

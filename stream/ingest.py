@@ -18,7 +18,6 @@ from ..core.records import Observation
 from ..store.intake import set_aside
 from ..store.postgres import database
 from ..store.postgres.batches import Columns
-from ..store.publishers import articles
 from ..store.traffic import views
 from .batch import BatchStep
 from .known_articles import KnownArticles
@@ -30,6 +29,7 @@ _MAX_KNOWN = 50_000
 # After this, what another process has written over an article is put right.
 _KNOWN_SECONDS = 300
 _CLOSE_EVERY_SECONDS = 10
+_AS_FIRST_STORED = ("url", "device", "source", "referrer", "dimensions")
 
 # Failures that one observation's own content causes. Any other is the database's, and passes.
 _BAD_DATA = (exc.DataError, psycopg.DataError, DwellError)
@@ -66,7 +66,7 @@ class Ingest:
     def write(self, observations: Sequence[Observation]) -> None:
         """Given none, it goes through the motions, and so fails when a real write would."""
         if not observations:
-            return self._twice_if_fleeting(self._batch_step.rehearse)
+            return self._twice_if_fleeting(self._batch_step.check_writable)
         try:
             self._twice_if_fleeting(lambda: self._write_all(observations))
         except _BAD_DATA as error:
@@ -108,7 +108,7 @@ class Ingest:
     def _write_all(self, observations: Sequence[Observation]) -> None:
         if observations:
             self._close_silent_views(observations[-1].seen_at)
-            self._batch_step.write(self._columns(_one_a_view(observations)))
+            self._batch_step.write(self._columns(observations))
 
     def _close_silent_views(self, heard_at: float) -> None:
         """One step. By the beacons' own time, which is behind while a worker catches up."""
@@ -120,14 +120,15 @@ class Ingest:
             self._closed_before = cutoff
             self._close_at = self._clock() + (_CLOSE_EVERY_SECONDS if finished else 0)
 
-    def _columns(self, observations: list[Observation]) -> Columns:
+    def _columns(self, observations: Sequence[Observation]) -> Columns:
         known = len(self._articles) + len(self._labels)
         if self._clock() > self._known_until or known > _MAX_KNOWN:
             self._articles, self._labels = KnownArticles(self._engine), Labels(self._engine)
             self._known_until = self._clock() + _KNOWN_SECONDS
-        by_field = zip(*map(msgspec.structs.astuple, observations), strict=True)
+        self._articles.learn(observations)
+        by_field = zip(*map(msgspec.structs.astuple, _one_a_view(observations)), strict=True)
         columns = dict(zip(Observation.__struct_fields__, by_field, strict=True))
-        site_ids, article_ids, _ = zip(*self._articles.of(observations), strict=True)
+        site_ids, article_ids, _ = zip(*(self._articles[u] for u in columns["url"]), strict=True)
         ids = {"id": columns["view"], "site_id": site_ids, "article_id": article_ids}
         return self._labels.limit(columns | ids)
 
@@ -138,23 +139,14 @@ class Ingest:
 
 
 def _one_a_view(observations: Iterable[Observation]) -> list[Observation]:
-    """What storing them one by one would leave: an upsert cannot change a row twice."""
+    """An upsert cannot change a row twice. This leaves what upsert_views.sql would, one by one."""
     merged: dict[UUID, Observation] = {}
     for arrival in observations:
         first = merged.setdefault(arrival.view, arrival)
         if first is not arrival:
-            winner, loser = (arrival, first) if arrival.seq > first.seq else (first, arrival)
-            describers = (winner, loser) if arrival.url == first.url else (first,)
             merged[arrival.view] = msgspec.structs.replace(
-                winner,
+                arrival if arrival.seq > first.seq else first,
                 started_at=min(first.started_at, arrival.started_at),
-                url=first.url,
-                device=first.device,
-                source=first.source,
-                referrer=first.referrer,
-                **{
-                    name: getattr(describers[0], name) or getattr(describers[-1], name)
-                    for name in articles.FROM_PAGES
-                },
+                **{name: getattr(first, name) for name in _AS_FIRST_STORED},
             )
     return list(merged.values())

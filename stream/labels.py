@@ -6,6 +6,8 @@ from datetime import UTC, date, datetime
 
 from sqlalchemy import Engine
 
+from ..core import dimensions
+from ..core.dimensions import REFERRER, Dimension, Kept, Limit
 from ..store.intake import allowances
 from ..store.postgres.batches import Columns
 from ..store.traffic import erasure
@@ -27,19 +29,30 @@ class Labels:
     def limit(self, columns: Columns) -> Columns:
         sites, day = columns["site_id"], datetime.fromtimestamp(max(columns["seen_at"]), UTC).date()
         limited = dict(columns)
-        for column, kind in ("source", "sources"), ("referrer", "referring hosts"):
-            given = set(zip(sites, columns[column], strict=True))
-            # A referrer on the site itself is an article's URL, and counts as the site's host.
-            named = (
-                pair for pair in given if pair[1] and not (column == "referrer" and "/" in pair[1])
-            )
-            if refused := self._refused(kind, day, named):
-                pairs = zip(sites, columns[column], strict=True)
-                limited[column] = [OTHER if pair in refused else pair[1] for pair in pairs]
+        for dimension in dimensions.of_views():
+            if dimension.limit:
+                limited |= self._within_limit(dimension, dimension.limit, limited, day)
         if any(columns["traits"]):
             rows = list(zip(sites, self._remembered_traits(columns), strict=True))
             limited["traits"] = self._traits(rows, day)
         return limited
+
+    def _within_limit(
+        self, dimension: Dimension, limit: Limit, columns: Columns, day: date
+    ) -> Columns:
+        """The column that holds the dimension, if any of its values has to change."""
+        name, in_column = dimension.name, dimension.kept is Kept.IN_COLUMN
+        held = columns[name if in_column else "dimensions"]
+        values = held if in_column else [each.get(name) if each else None for each in held]
+        pairs = list(zip(columns["site_id"], values, strict=True))
+        # A referrer on the site itself is an article's URL, and counts as the site's host.
+        named = (p for p in set(pairs) if p[1] and not (dimension is REFERRER and "/" in p[1]))
+        if not (refused := self._refused(limit.plural, day, named)):
+            return {}
+        rows = zip(held, pairs, strict=True)
+        if in_column:
+            return {name: [OTHER if pair in refused else old for old, pair in rows]}
+        return {"dimensions": [old | {name: OTHER} if p in refused else old for old, p in rows]}
 
     def _remembered_traits(self, columns: Columns) -> Sequence[dict[str, str] | None]:
         """A forgotten reader's traits must not come back as labels."""

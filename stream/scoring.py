@@ -1,5 +1,6 @@
 """The live mixture, and the columns that it adds to a batch of views."""
 
+import json
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..core.modes import MODES
 from ..models.modes import mixture_files, starter
 from ..models.modes.measures import Measures
 from ..models.modes.mixture import Mixture
-from ..store import mixtures
+from ..store.models import LiveCache, Versions
 from ..store.postgres import locks
 from ..store.postgres.batches import Columns
 from ..store.traffic import views
@@ -40,18 +41,31 @@ class Scorer:
         }
 
 
-def live(connection: Connection, known: Scorer | None = None) -> Scorer:
+def new_cache() -> LiveCache[Mixture]:
+    return LiveCache("modes", stored)
+
+
+def stored(versions: Versions, version: int) -> Mixture:
+    return mixture_files.from_json(json.loads(versions.content(version)))
+
+
+def add(versions: Versions, mixture: Mixture, origin: str) -> int:
+    """Store a mixture as the next version, and make it live."""
+    version = versions.add({"origin": origin}, json.dumps(mixture_files.to_json(mixture)).encode())
+    versions.make_live(version)
+    return version
+
+
+def live(connection: Connection, cache: LiveCache[Mixture] | None = None) -> Scorer:
     """The live mixture, which stays live until this transaction ends.
 
-    The first call on a database stores the starter. `known` saves loading that version again.
+    The first call on a database stores the starter.
     """
     locks.hold_scoring_rules(connection)
-    version = mixtures.live_version(connection)
-    if known and known.version == version:
-        return known
-    if version is None:
-        version = 1
-        mixtures.add(connection, version, "starter", mixture_files.to_json(starter.mixture()))
-    stored = mixtures.get(connection, version)
-    assert stored
-    return Scorer(version, mixture_files.from_json(stored.parameters))
+    cache = cache or new_cache()
+    while not (found := cache.get(connection)):
+        versions = Versions(connection, "modes")
+        versions.hold()
+        if not versions.live():
+            add(versions, starter.mixture(), "starter")
+    return Scorer(*found)

@@ -15,6 +15,7 @@ from dwell.stream.kafka.broker import Broker
 from tests.support import apache_kafka, browsers, clusters, mock_kafka, noida, serving
 from tests.support.newsroom import Newsroom
 from tests.support.processes import Dwellctl
+from tests.support.publishers import Publisher
 
 pytest.register_assert_rewrite("tests.support.stored")
 
@@ -207,3 +208,11 @@ def http(engine, site):
     with serving.client(engine) as client:
         client.headers["authorization"] = f"Bearer {token}"
         yield client
+
+
+@pytest.fixture
+def publisher(engine, site, tmp_path):
+    publisher = Publisher(engine, site, tmp_path)
+    publisher.publish()
+    publisher.receive(3000)
+    return publisher

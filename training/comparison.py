@@ -28,8 +28,9 @@ def run(
 ) -> dict[str, Any]:
     """The site's last day with views is held out. Nothing is stored."""
     by_key = {name.lower(): name for name in evaluation.MODELS}
-    for name in {name.lower() for name in models} - by_key.keys():
-        raise DwellError(f"There is no model {name}. Choose from: {', '.join(evaluation.MODELS)}")
+    if unknown := {name.lower() for name in models} - by_key.keys():
+        known = ", ".join(evaluation.MODELS)
+        raise DwellError(f"There is no model {min(unknown)}. Choose from: {known}")
     names = [by_key[name.lower()] for name in models] or evaluation.MODELS
     hardware = loop.choose_device(device)
     views = snapshots.recent_views(engine, site, request.window_days)

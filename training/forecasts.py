@@ -12,7 +12,7 @@ from ..models.forecast import fitting
 from ..models.forecast.fitting import Report
 from ..models.modes.measures import Floats
 from ..models.san import text
-from ..store import forecasts, mixtures
+from ..store.models import Versions
 from ..store.postgres import database
 from ..store.publishers import articles, sites
 from ..store.totals import outcomes
@@ -22,15 +22,13 @@ MAX_ARTICLES = 10_000
 
 def fit(
     engine: Engine, site: Site, progress: Progress = silent, topics: int | None = None
-) -> Report:
-    """Fit and store the site's forecast. Raises ModelError if there is too little to learn from."""
+) -> tuple[Report, bytes]:
+    """A new version of the site's forecast, for `versions.admit`. Nothing is stored."""
     with database.snapshot(engine) as connection:
-        known, mode_model = _articles(connection, site), mixtures.live_version(connection)
+        known = _articles(connection, site)
+        mode_model = Versions(connection, "modes").live_version()
     model, report = fitting.fit(known, topics, progress)
-    report = {"site": site.name, "mode_model": mode_model} | report
-    with engine.begin() as connection:
-        forecasts.save(connection, site.id, report, model.to_bytes())
-    return report
+    return {"site": site.name, "mode_model": mode_model} | report, model.to_bytes()
 
 
 def evaluate(

@@ -9,7 +9,6 @@ import numpy as np
 from sqlalchemy import Connection, Engine, Row
 
 from ..core.progress import Progress
-from ..core.sites import Site
 from ..models.modes import mixture_files, mixture_fitting
 from ..models.modes.measures import FEATURES, Floats, Measures, from_features
 from ..models.modes.mixture import COMPONENTS, Mixture
@@ -26,10 +25,10 @@ class Request:
     views: int
     starts: int
     seed: int = 0
-    site: Site | None = None  # None for all
+    site_id: int | None = None  # None for all
 
 
-def fit(engine: Engine, request: Request, progress: Progress) -> tuple[Mixture, Report]:
+def fit(engine: Engine, request: Request, progress: Progress) -> Report:
     """Nothing is stored. The report is also a file that `modes import` takes."""
     with engine.begin() as connection:
         live = scoring.live(connection)
@@ -50,7 +49,7 @@ def fit(engine: Engine, request: Request, progress: Progress) -> tuple[Mixture, 
         for mode, name in enumerate(COMPONENTS)
     ]
     strata = Counter((names[row.site_id], row.device) for row in sample).most_common()
-    return fitted, mixture_files.to_json(fitted) | {
+    return mixture_files.to_json(fitted) | {
         "views": len(sample),
         "sample": [{"site": site, "device": device, "views": n} for (site, device), n in strata],
         "table": table,
@@ -72,9 +71,8 @@ def select(engine: Engine, request: Request, progress: Progress) -> Report:
 
 def _sample(engine: Engine, request: Request, progress: Progress) -> Sequence[Row]:
     progress("Sampling views", 0, 0)
-    site_id = request.site.id if request.site else None
     with engine.connect() as connection:
-        return samples.balanced(connection, request.views, request.seed, site_id)
+        return samples.balanced(connection, request.views, request.seed, request.site_id)
 
 
 def _measures(rows: Sequence[Row]) -> Measures:

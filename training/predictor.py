@@ -6,7 +6,7 @@
 
 import contextlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -19,27 +19,9 @@ from ..models.san.model import Model
 from ..models.san.ragged import Ragged
 from ..models.san.text import Article, Corpus
 from ..store.traffic import readers
+from .prediction import Prediction, Visitor
 
 __all__ = ["Article", "Prediction", "Predictor"]
-
-
-@dataclass(frozen=True)
-class Prediction:
-    dwell: float  # the median, in seconds
-    low: float  # four views in five should fall between low and high
-    high: float
-    lift: float  # dwell, over what this reader usually gives an article of this length
-    known_reader: bool  # the model has learned from this reader's views
-    known_article: bool  # it has learned from this article's views, or was given its text
-    fallback: bool  # the article is unknown, or a reader was named who is
-
-
-@dataclass(frozen=True)
-class Visitor:
-    reader_hash: str | None = None
-    traits: Mapping[str, texts.Trait] | None = None
-    device: str | None = None
-    source: str | None = None
 
 
 class Predictor:

@@ -1,6 +1,5 @@
-"""Predictions for stored articles, from whichever version is live."""
+"""The live models of a process that answers with them."""
 
-import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -8,43 +7,52 @@ from sqlalchemy import Connection
 
 from ..core.sites import Site
 from ..models.san.text import Article, Corpus
-from ..store import dwell_models
-from ..store.publishers import articles
+from ..store.models import LiveCache, Versions
+from ..store.publishers import article_names
 from ..store.traffic import readers
-from . import snapshots, versions
+from . import dwell_models, snapshots
 
 if TYPE_CHECKING:
+    from ..models.forecast.model import Model
     from .predictor import Predictor
 
 _MAX_READ_ARTICLES = 10_000
 _UNKNOWN = Corpus.of(Article())
 
 
-class Service:
+def _load_predictor(stored: Versions, version: int) -> "Predictor":
+    from .predictor import Predictor  # torch, which a server may never need
+
+    return Predictor(dwell_models.load(stored, version), readers.key(stored.connection))
+
+
+def _load_forecast(stored: Versions, version: int) -> "Model":
+    from ..models.forecast.model import Model  # and gensim
+
+    return Model.from_bytes(stored.content(version))
+
+
+class LiveModels:
     """Keeps models and tokenized articles in memory, for as long as they are current."""
 
     def __init__(self) -> None:
-        self._predictors: dict[int, tuple[tuple[int, str], Predictor]] = {}
-        self._loading = threading.Lock()
+        self.dwell = LiveCache("dwell", _load_predictor)
+        self.forecast = LiveCache("forecast", _load_forecast)
         self._read: dict[tuple[int, str], Corpus] = {}
 
     def predictor(self, connection: Connection, site: Site) -> tuple[int, "Predictor"]:
-        """The live version's number, and its predictor."""
-        version = versions.live(connection, site)
-        current = version, dwell_models.revision(connection, site.id, version)
-        with self._loading:
-            if self._predictors.get(site.id, (None,))[0] != current:
-                from .predictor import Predictor  # torch, which a server may never need
-
-                model = versions.load(connection, site, version)
-                self._predictors[site.id] = current, Predictor(model, readers.key(connection))
-            return version, self._predictors[site.id][1]
+        """The live dwell model's version, and its predictor. Raises if there is none."""
+        if found := self.dwell.get(connection, site.id):
+            return found
+        raise dwell_models.none_yet(site)
 
     def read(
-        self, connection: Connection, site: Site, names: Sequence[articles.Name]
+        self, connection: Connection, site: Site, names: Sequence[article_names.Name]
     ) -> tuple[list[Corpus], list[int]]:
         """The distinct articles with these names, and each name's position among them."""
-        keys = [row and (row.id, row.revision) for row in articles.find(connection, site.id, names)]
+        keys = [
+            row and (row.id, row.revision) for row in article_names.find(connection, site.id, names)
+        ]
         if len(self._read) > _MAX_READ_ARTICLES:
             self._read = {}
         cache = self._read

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Engine, Row
 
-from ..core.errors import DwellError
+from ..core.errors import TooLittleDataError
 from ..core.sites import Site
 from ..models.san import views as arrays
 from ..models.san.ragged import Ragged
 from ..models.san.snapshot import MIN_VIEWS, Snapshot
 from ..models.san.text import Article, Corpus
-from ..store import dwell_models
+from ..store.models import Versions
 from ..store.postgres import database
 from ..store.publishers import articles
 from ..store.traffic import learning, readers
@@ -26,20 +26,19 @@ MAX_REPLAY = 200_000
 OUTGROWN = 4
 
 
-class NothingToLearnError(DwellError):
-    """Too few views, or too few new ones."""
-
-
 def take(engine: Engine, site: Site, request: Request, now: datetime | None = None) -> Snapshot:
     mark = learning.take_watermark(engine, now or datetime.now(UTC))
     window = timedelta(days=request.window_days)
     with database.snapshot(engine) as connection:
-        version = dwell_models.live_version(connection, site.id)
-        live = dwell_models.report(connection, site.id, version) if version else None
-        lessons = learning.Lessons(connection, site.id, mark, _watermark(live) if live else None)
+        stored = Versions(connection, "dwell", site.id)
+        version = stored.live_version()
+        live = row.report if version and (row := stored.get(version)) else None
+        candidates = learning.TrainingViews(
+            connection, site.id, mark, _watermark(live) if live else None
+        )
         table, full, at_full, since_full = _Table(), True, 0, 0
         if live and not request.full:
-            table.add(lessons.fresh())
+            table.add(candidates.fresh())
             _require(
                 site,
                 len(table),
@@ -49,11 +48,11 @@ def take(engine: Engine, site: Site, request: Request, now: datetime | None = No
             full = since_full > OUTGROWN * at_full
         if full:
             table = _Table()
-            table.add(lessons.recent(window))
+            table.add(candidates.recent(window))
             _require(site, len(table), f"in its latest {request.window_days:g} days (--window)")
             at_full, since_full = len(table), 0
         else:
-            table.add(lessons.replay(window, min(len(table), MAX_REPLAY)))
+            table.add(candidates.replay(window, min(len(table), MAX_REPLAY)))
         about = {
             "site": site.name,
             "installation": fingerprint(connection),
@@ -63,7 +62,7 @@ def take(engine: Engine, site: Site, request: Request, now: datetime | None = No
             "views_at_full": at_full,
             "views_since_full": since_full,
         }
-        content = dwell_models.content(connection, site.id, version) if version else b""
+        content = stored.content(version) if version else b""
         return Snapshot(*table.finish(connection), full, content, about)
 
 
@@ -72,7 +71,9 @@ def recent_views(engine: Engine, site: Site, window_days: float) -> arrays.Views
     mark, table = learning.take_watermark(engine, datetime.now(UTC)), _Table()
     with database.snapshot(engine) as connection:
         table.add(
-            learning.Lessons(connection, site.id, mark, None).recent(timedelta(days=window_days))
+            learning.TrainingViews(connection, site.id, mark, None).recent(
+                timedelta(days=window_days)
+            )
         )
         _require(site, len(table), f"in its latest {window_days:g} days (--window)")
         return table.finish(connection, characters=True)[0]
@@ -98,7 +99,7 @@ def _watermark(report: dict[str, Any]) -> learning.Watermark:
 
 def _require(site: Site, count: int, which: str) -> None:
     if count < MIN_VIEWS:
-        raise NothingToLearnError(
+        raise TooLittleDataError(
             f"{site.name} has {count or 'no'} settled views {which}, and training needs "
             f"{MIN_VIEWS}. Views settle on import, or after 30 minutes of silence."
         )

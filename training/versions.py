@@ -1,94 +1,52 @@
-"""Taking trained models in, and handing them out."""
+"""How a version becomes live, whatever its kind."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sqlalchemy import Connection
+from ..core.errors import NotFoundError
+from ..store.models import Versions
+from ..store.postgres import locks
 
-from ..core.errors import DwellError, NotFoundError
-from ..core.sites import Site
-from ..store import dwell_models
-from ..store.traffic import erasure, readers
-from . import snapshots
-
-if TYPE_CHECKING:
-    from ..models.san.model import Model
+NAMES = {"dwell": "dwell model", "forecast": "forecast", "modes": "mode model"}
 
 Report = dict[str, Any]
 
 
-def admit(connection: Connection, site: Site, model: "Model") -> Report:
-    """Store a model as the next version, and make it live if it earned that."""
-    model.report.pop("reader_key", None)
-    made_for = model.report.get("site"), model.report.get("installation")
-    if made_for != (site.name, snapshots.fingerprint(connection)):
-        raise DwellError(
-            f"This model was trained for {made_for[0]}, or on another installation. "
-            "Train one from this site's own snapshot: dwellctl model snapshot"
-        )
-    live = dwell_models.live_version(connection, site.id, hold=True)
-    # Under that lock, so that a reader who was forgotten during training is not missed.
-    model.forget(erasure.barred(connection))
-    content = model.to_bytes()
-    if not model.report["promote"]:
-        reason = f"it is worse than version {model.report['compared_with']} on the held-out views"
-    elif live != model.report["compared_with"]:
-        reason = f"version {live} went live meanwhile, and the two were not compared"
-    else:
-        reason = None
-    report = {key: value for key, value in model.report.items() if key != "promote"}
-    report |= {"promoted": reason is None, "reason": reason}
-    version = dwell_models.add(connection, site.id, report, content)
-    if report["promoted"]:
-        dwell_models.make_live(connection, site.id, version)
-    return {"version": version} | report
+def admit(
+    stored: Versions,
+    report: Report,
+    content: bytes,
+    objection: str | None = None,
+    *,
+    scheduled: bool = False,
+) -> Report:
+    """Store the next version. It goes live unless there is an objection, or a pin in its way."""
+    stored.hold()
+    if scheduled and (live := stored.live()) and live.pinned:
+        objection = f"version {live.version} was chosen with `model use`"
+    report = report | {"promoted": objection is None, "reason": objection}
+    version = stored.add(report, content)
+    if not objection:
+        stored.make_live(version)
+    return {"status": "rejected" if objection else "promoted", "version": version} | report
 
 
-def live(connection: Connection, site: Site) -> int:
-    version = dwell_models.live_version(connection, site.id)
-    if version is None:
-        raise NotFoundError(f"{site.name} has no dwell model yet. Train one with: dwellctl retrain")
+def use(stored: Versions, version: int) -> None:
+    """Roll back, or forward, and keep to that version. For modes, re-score the views afterwards."""
+    if stored.kind == "modes":
+        locks.pause_scoring(stored.connection)
+    stored.make_live(version, pinned=True)
+
+
+def unpin(stored: Versions) -> int:
+    """Let schedules replace the live version again, and return its number."""
+    stored.hold()
+    if not (version := stored.live_version()):
+        raise NotFoundError(f"There is no version of the {NAMES[stored.kind]} yet.")
+    stored.make_live(version)
     return version
 
 
-def load(connection: Connection, site: Site, version: int) -> "Model":
-    """For predicting, so without the optimizer's state."""
-    from ..models.san.model import Model
-
-    model = Model.from_bytes(dwell_models.content(connection, site.id, version))
-    model.learner.moments.clear()
-    return model
-
-
-def forget(connection: Connection, site: Site, reader_hash: str) -> int:
-    """Take a reader out of every stored version, and return how many had them."""
-    dwell_models.live_version(connection, site.id, hold=True)
-    changed = 0
-    for version in [row.version for row in dwell_models.listing(connection, site.id) if row.kept]:
-        from ..models.san.model import Model
-
-        model = Model.from_bytes(dwell_models.content(connection, site.id, version))
-        if model.forget([reader_hash]):
-            dwell_models.rewrite(connection, site.id, version, model.to_bytes())
-            changed += 1
-    return changed
-
-
-def export(connection: Connection, site: Site, version: int) -> bytes:
-    """With the reader key, without which the model could not recognise anyone."""
-    model = load(connection, site, version)
-    model.report["reader_key"] = readers.key(connection).hex()
-    return model.to_bytes()
-
-
-def listing(connection: Connection, site: Site) -> list[Report]:
-    current = dwell_models.live_version(connection, site.id)
-    return [
-        {
-            "version": row.version,
-            "live": row.version == current,
-            "kept": row.kept,
-            "created_at": row.created_at.astimezone(site.timezone).isoformat(timespec="seconds"),
-        }
-        | row.report
-        for row in dwell_models.listing(connection, site.id)
-    ]
+def verdict(kind: str, report: Report) -> str:
+    """What `admit` did, as a sentence."""
+    said = "is live" if report["promoted"] else f"was kept but is not live: {report['reason']}"
+    return f"Version {report['version']} of {report['site']}'s {NAMES[kind]} {said}."

@@ -9,7 +9,7 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy import Engine
 
-from ..answers import asking
+from ..answers import contexts
 from ..core import urls
 from ..store.publishers import sites, tokens
 
@@ -69,14 +69,15 @@ def _site(site: str, engine: Database, grant: Grant) -> sites.Site:
 Site = Annotated[sites.Site, Depends(_site)]
 
 
-Asker = Callable[[], AbstractContextManager[asking.Asking]]
+# Routes open it themselves, so that no request holds a connection while it waits for a thread.
+Opener = Callable[[], AbstractContextManager[contexts.Context]]
 
 
-async def _asker(engine: Database, site: Site) -> Asker:
-    return lambda: asking.about(engine, site, TIMEOUT_SECONDS)
+async def _opener(engine: Database, site: Site) -> Opener:
+    return lambda: contexts.of_site(engine, site, TIMEOUT_SECONDS)
 
 
-Ask = Annotated[Asker, Depends(_asker)]
+OpenContext = Annotated[Opener, Depends(_opener)]
 
 
 def require_writing(grant: Grant) -> None:

@@ -9,8 +9,7 @@ import msgspec
 from fastapi.responses import StreamingResponse
 from sqlalchemy import Engine
 
-from ..answers import asking, live
-from ..answers.asking import Answer
+from ..answers import contexts, live
 from ..core.sites import Site
 from ..store.postgres import database
 from ..store.publishers import tokens
@@ -22,12 +21,16 @@ _UNAVAILABLE = b'event: unavailable\ndata: {"error": "The database cannot be rea
 _REVOKED = b'event: revoked\ndata: {"error": "The token was revoked."}\n\n'
 
 # From an answer to what an event holds, as JSON.
-Draw = Callable[[Answer], object]
+Draw = Callable[[live.Live], object]
+
+
+def _as_it_is(answer: live.Live) -> object:
+    return answer
 
 
 @dataclass
 class _Tick:
-    answer: Answer
+    answer: live.Live
     tokens: set[int]
     seconds: float  # that it took
     events: dict[Draw, bytes] = field(default_factory=dict)
@@ -53,7 +56,7 @@ class Feed:
         self._latest: dict[int, tuple[float, asyncio.Task[_Tick | None]]] = {}
         self._closed = False
 
-    def respond(self, site: Site, grant: tokens.Grant, draw: Draw = dict) -> StreamingResponse:
+    def respond(self, site: Site, grant: tokens.Grant, draw: Draw = _as_it_is) -> StreamingResponse:
         return StreamingResponse(
             self._events(site, grant, draw),
             media_type="text/event-stream",
@@ -84,7 +87,9 @@ class Feed:
     def _tick(self, site: Site) -> _Tick | None:
         began = time.monotonic()
         try:
-            with asking.about(self._engine, site, _TIMEOUT_SECONDS) as ask:
-                return _Tick(live.now(ask), tokens.ids(ask.connection), time.monotonic() - began)
+            with contexts.of_site(self._engine, site, _TIMEOUT_SECONDS) as context:
+                return _Tick(
+                    live.now(context), tokens.ids(context.connection), time.monotonic() - began
+                )
         except database.UNAVAILABLE:
             return None

@@ -11,10 +11,10 @@ import prometheus_client
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
-from ..answers.asking import Answer
+from ..answers.stream import Stream
 from ..core import metrics
-from ..store import dwell_models, mixtures
 from ..store.intake import set_aside
+from ..store.models import Versions
 from ..store.postgres import database
 from ..store.publishers import sites
 from . import access
@@ -39,7 +39,7 @@ router = APIRouter()
 class StreamWatch:
     """Anyone may ask for /healthz, so Kafka is asked on a schedule and not for each request."""
 
-    def __init__(self, measure: Callable[[], Answer]) -> None:
+    def __init__(self, measure: Callable[[], Stream]) -> None:
         self._measure = measure
         self._problem: str | None = None
 
@@ -52,8 +52,8 @@ class StreamWatch:
                 log.warning("The stream cannot be checked: %s", database.reason(error))
                 self._problem = "The stream cannot be checked."
             else:
-                failing = stream["error"] or stream["stalled"]
-                self._problem = " ".join(stream["problems"]) if failing else None
+                failing = stream.error or stream.stalled
+                self._problem = " ".join(stream.problems) if failing else None
 
     async def problem(self) -> str | None:
         return self._problem
@@ -103,15 +103,15 @@ def prometheus(request: Request, engine: access.Database) -> Response:
     """This process's counters, with the installation's lag and model versions."""
     stream = request.app.state.stream()
     for name, gauge in _STREAM_GAUGES.items():
-        gauge.set(float("nan") if stream[name] is None else stream[name])
+        gauge.set(float("nan") if (value := getattr(stream, name)) is None else value)
     problems = anyio.from_thread.run(_problems, request.app.state.checks)
-    metrics.HEALTHY.set(not (problems or stream["problems"]))
+    metrics.HEALTHY.set(not (problems or stream.problems))
     with contextlib.suppress(*database.UNAVAILABLE), engine.connect() as connection:
         metrics.SET_ASIDE.set(set_aside.count(connection))
-        metrics.MODE_MODEL.set(mixtures.live_version(connection) or 1)
+        metrics.MODE_MODEL.set(Versions(connection, "modes").live_version() or 1)
         for site in sites.every(connection):
             metrics.DWELL_MODEL.labels(site.name).set(
-                dwell_models.live_version(connection, site.id) or 0
+                Versions(connection, "dwell", site.id).live_version() or 0
             )
     return Response(
         prometheus_client.generate_latest(), media_type=prometheus_client.CONTENT_TYPE_LATEST

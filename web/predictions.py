@@ -1,59 +1,46 @@
-"""`POST /v1/sites/{site}/predict`."""
+"""The routes that ask a model: `/predict` and `/forecast`."""
 
 from typing import Annotated, Any
 
-import msgspec
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
-from msgspec import Meta
+from fastapi import APIRouter, Depends, Request
 
-from ..core import texts, urls
-from . import access, bodies
+from ..answers import forecasts, predictions
+from . import access, bodies, routes
 
-MAX_CANDIDATES = 1000
+# Room for the longest draft, with every character escaped.
+MAX_DRAFT_BYTES = 2_500_000
 
-router = APIRouter(prefix="/v1/sites/{site}")
-
-
-class Question(msgspec.Struct, forbid_unknown_fields=True):
-    """Give either `urls` or `article_ids`."""
-
-    urls: Annotated[list[str], Meta(max_length=MAX_CANDIDATES)] | None = None
-    article_ids: Annotated[list[str | int], Meta(max_length=MAX_CANDIDATES)] | None = None
-    reader: str | int | None = None
-    traits: texts.Traits | None = None
-    device: str | None = None
-    source: str | None = None
+router = APIRouter(prefix="/v1/sites/{site}", responses=routes.ERRORS)
 
 
-@router.post("/predict", openapi_extra=bodies.described(Question))
+@router.post("/predict", openapi_extra=bodies.described(predictions.Candidates))
+@routes.encoded
 def predict(
     request: Request,
     engine: access.Database,
     site: access.Site,
-    question: Annotated[Any, Depends(bodies.reader(Question, 2_000_000))],
-) -> Response:
+    asked: Annotated[Any, Depends(bodies.reader(predictions.Candidates, 2_000_000))],
+) -> predictions.Predictions:
     """How long a reader will stay on each article, in the order given."""
-    if (question.urls is None) == (question.article_ids is None):
-        raise HTTPException(400, "Give either urls or article_ids.")
-    key, given = (
-        ("url", question.urls)
-        if question.article_ids is None
-        else ("article_id", question.article_ids)
-    )
-    service = request.app.state.predictions
     with engine.connect() as connection:
-        version, predictor = service.predictor(connection, site)
-        read = service.read(connection, site, [urls.either_name(str(name), site) for name in given])
-    from ..training.predictor import Visitor
+        return predictions.of(connection, site, request.app.state.models, asked)
 
-    visitor = Visitor(
-        predictor.hashed(question.reader), question.traits, question.device, question.source
-    )
-    predictions = [
-        {key: name, **vars(found)}
-        for name, found in zip(
-            given, predictor.predict_pairs(*read, [visitor] * len(given)), strict=True
-        )
-    ]
-    answer = {"site": site.name, "model": version, "predictions": predictions}
-    return Response(msgspec.json.encode(answer), media_type="application/json")
+
+@router.post("/forecast", openapi_extra=bodies.described(forecasts.Draft))
+@routes.encoded
+def draft(
+    request: Request,
+    opened: access.OpenContext,
+    given: Annotated[Any, Depends(bodies.reader(forecasts.Draft, MAX_DRAFT_BYTES))],
+) -> forecasts.Forecast:
+    """How a draft is likely to be read. It is not stored."""
+    with opened() as context:
+        return forecasts.draft(context, request.app.state.models, given)
+
+
+@router.get("/forecast")
+@routes.encoded
+def published(request: Request, opened: access.OpenContext, url: str) -> forecasts.Forecast:
+    """An article's forecast, made without its own engagement, beside how it was read."""
+    with opened() as context:
+        return forecasts.article(context, request.app.state.models, url)

@@ -1,5 +1,6 @@
 """`PUT /v1/sites/{site}/articles`, for a CMS to call on publication."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import msgspec
@@ -9,7 +10,7 @@ from msgspec import Meta
 from ..core import texts, urls
 from ..core.errors import DwellError
 from ..core.sites import Site
-from ..store.publishers import articles
+from ..store.publishers import article_names
 from . import access, bodies
 
 MAX_ARTICLES = 1000
@@ -18,7 +19,7 @@ MAX_BYTES = 20_000_000
 router = APIRouter(prefix="/v1/sites/{site}", dependencies=[Depends(access.require_writing)])
 
 
-class Article(msgspec.Struct, forbid_unknown_fields=True):
+class PublishedArticle(msgspec.Struct, forbid_unknown_fields=True):
     """It needs a `url` or an `article_id`. What is left out stays as it is."""
 
     url: str | None = None
@@ -31,7 +32,12 @@ class Article(msgspec.Struct, forbid_unknown_fields=True):
     published_at: str | None = None
 
 
-Articles = Annotated[list[Article], Meta(max_length=MAX_ARTICLES)]
+Articles = Annotated[list[PublishedArticle], Meta(max_length=MAX_ARTICLES)]
+
+
+@dataclass
+class Published:
+    articles: int
 
 
 @router.put("/articles", openapi_extra=bodies.described(Articles))
@@ -39,7 +45,7 @@ def put_articles(
     engine: access.Database,
     site: access.Site,
     given: Annotated[Any, Depends(bodies.reader(Articles, MAX_BYTES))],
-) -> dict[str, int]:
+) -> Published:
     """Store articles' text and metadata: all of them, or none. It needs a write token."""
     rows = []
     for position, article in enumerate(given):
@@ -48,10 +54,10 @@ def put_articles(
         except DwellError as error:
             raise DwellError(f"Article {position}: {error}") from None
     with engine.begin() as connection:
-        return {"articles": len(set(articles.publish(connection, site.id, rows)))}
+        return Published(len(set(article_names.publish(connection, site.id, rows))))
 
 
-def _row(article: Article, site: Site) -> dict[str, Any]:
+def _row(article: PublishedArticle, site: Site) -> dict[str, Any]:
     cms_id = (
         None
         if article.article_id is None

@@ -1,149 +1,121 @@
 """The routes under `/v1/sites/{site}` that read."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated, Any
 
-import msgspec
-from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.responses import StreamingResponse
 
-from ..answers import asking, lists, live, operations, questions, shapes, standouts, tables, totals
-from ..answers.asking import Answer
+from ..answers import drop_offs, lists, live, models, questions, standouts, status, totals
 from ..answers.questions import DEFAULT_LIMIT, Page, Question
-from . import access
+from . import access, routes
+from .access import OpenContext
+from .routes import Format
 
 Url = Annotated[str, Query(description="An article's URL, in any form, or its CMS id.")]
 OneArticle = Annotated[str | None, Query(description="Only this article, by URL or CMS id.")]
 Compare = Annotated[bool, Query(description="Add the figures of the period before.")]
 
 
-@dataclass
-class _Reply:
-    request: Request
-    format: Literal["json", "csv"] = "json"
-    table: Annotated[str | None, Query(description="Which of the answer's lists, as CSV.")] = None
-
-    def limit(self, given: int) -> int:
-        whole = self.format == "csv" and "limit" not in self.request.query_params
-        return asking.EVERYTHING if whole else given
-
-    def page(self, given: Page) -> Page:
-        return replace(given, limit=self.limit(given.limit))
-
-    def __call__(self, answer: Answer) -> Response:
-        headers = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
-        if self.format == "json":
-            return Response(msgspec.json.encode(answer), 200, headers, "application/json")
-        # With the mark by which Excel knows UTF-8.
-        body = tables.to_csv(answer, self.table).encode("utf-8-sig")
-        name = (
-            f"{answer['site']}-{self.table or answer.get('by') or self.request.scope['route'].name}"
-        )
-        headers["content-disposition"] = f'attachment; filename="{name}.csv"'
-        return Response(body, 200, headers, "text/csv")
-
-
-Reply = Annotated[_Reply, Depends()]
-
-
 def _refuse_unknown_parameters(request: Request, _site: access.Site) -> None:
     """A filter that was ignored would pass the whole site's figures off as its own."""
     route = request.scope["route"].dependant
     known = [given.name for part in (route, *route.dependencies) for given in part.query_params]
-    for name in request.query_params.keys() - {*known, "_"}:
-        raise HTTPException(
-            400, f"There is no parameter {name[:60]}. This takes: {', '.join(known) or 'none'}"
-        )
+    if unknown := request.query_params.keys() - {*known, "_"}:
+        takes = ", ".join(known) or "none"
+        raise HTTPException(400, f"There is no parameter {min(unknown)[:60]}. This takes: {takes}")
 
 
 router = APIRouter(prefix="/v1/sites/{site}", dependencies=[Depends(_refuse_unknown_parameters)])
 
 
-def _get(path: str, shape: type) -> Any:
-    described = {
-        200: {"model": shape, "content": {"text/csv": {}}},
-        "default": {"model": shapes.Error},
-    }
+def _get(path: str, name: str | None = None) -> Callable[[Callable[..., Any]], Any]:
+    responses = routes.ERRORS | {200: {"content": {"text/csv": {}}}}
     spread = questions.spread(lambda meaning: Query(description=meaning))
-    return lambda function: router.get(path, responses=described)(spread(function))
+    register = router.get(path, name=name, responses=responses)
+    return lambda route: register(spread(routes.encoded(route)))
 
 
-@_get("/article", shapes.Article)
+@_get("/article")
 def article(
-    ask: access.Ask, reply: Reply, url: Url, question: Question, compare: Compare = False
-) -> Response:
+    opened: OpenContext, output: Format, url: Url, question: Question, compare: Compare = False
+) -> totals.ArticleSummary:
     """How one article was read. The default range is all time."""
-    with ask() as about:
-        return reply(totals.article(about, url, question, compare))
+    with opened() as context:
+        return totals.article(context, url, question, compare)
 
 
-@_get("/summary", shapes.Summary)
+@_get("/summary")
 def summary(
-    ask: access.Ask, reply: Reply, question: Question, compare: Compare = False
-) -> Response:
+    opened: OpenContext, output: Format, question: Question, compare: Compare = False
+) -> totals.Summary:
     """How the whole site was read. The default range is all time."""
-    with ask() as about:
-        return reply(totals.summary(about, question, compare))
+    with opened() as context:
+        return totals.summary(context, question, compare)
 
 
-@_get("/articles", shapes.Articles)
+@_get("/articles")
 def articles(
-    ask: access.Ask, reply: Reply, question: Question, page: Page, compare: Compare = False
-) -> Response:
+    opened: OpenContext, output: Format, question: Question, page: Page, compare: Compare = False
+) -> lists.Articles:
     """Articles, ranked. The default range is 24 hours."""
-    with ask() as about:
-        return reply(lists.top(about, question, reply.page(page), compare))
+    with opened() as context:
+        return lists.top(context, question, replace(page, limit=output.limit(page.limit)), compare)
 
 
-@_get("/breakdown", shapes.Breakdown)
+@_get("/breakdown")
 def breakdown(
-    ask: access.Ask,
-    reply: Reply,
+    opened: OpenContext,
+    output: Format,
     by: Annotated[str, Query(description=questions.BREAKDOWNS)],
     question: Question,
     page: Page,
     url: OneArticle = None,
     compare: Compare = False,
-) -> Response:
+) -> lists.Breakdown:
     """The same measures by group. The default range is 24 hours, or all time for one article."""
-    with ask() as about:
-        return reply(lists.breakdown(about, by, question, reply.page(page), url, compare))
+    page = replace(page, limit=output.limit(page.limit))
+    with opened() as context:
+        return lists.breakdown(context, by, question, page, url, compare)
 
 
-@_get("/series", shapes.Series)
+@_get("/series")
 def series(
-    ask: access.Ask,
-    reply: Reply,
+    opened: OpenContext,
+    output: Format,
     question: Question,
     url: OneArticle = None,
     interval: Annotated[str | None, Query(description=questions.INTERVALS)] = None,
-) -> Response:
+) -> totals.Series:
     """The measures over time. The default range is all time."""
-    with ask() as about:
-        return reply(totals.series(about, question, url, interval))
+    with opened() as context:
+        return totals.series(context, question, url, interval)
 
 
-@_get("/drop-off", shapes.DropOff)
-def drop_off(ask: access.Ask, reply: Reply, url: Url, question: Question) -> Response:
+@_get("/drop-off")
+def drop_off(
+    opened: OpenContext, output: Format, url: Url, question: Question
+) -> drop_offs.DropOff:
     """How far down an article its readers got. The default range is all time."""
-    with ask() as about:
-        return reply(totals.drop_off(about, url, question))
+    with opened() as context:
+        return drop_offs.of(context, url, question)
 
 
-@_get("/standouts", shapes.Standouts)
+@_get("/standouts")
 def stand_outs(
-    ask: access.Ask, reply: Reply, question: Question, limit: int = DEFAULT_LIMIT
-) -> Response:
+    opened: OpenContext, output: Format, question: Question, limit: int = DEFAULT_LIMIT
+) -> standouts.Standouts:
     """Articles read far more, or less, than is usual for their length. The default is 7 days."""
-    with ask() as about:
-        return reply(standouts.of(about, question, reply.limit(limit)))
+    with opened() as context:
+        return standouts.of(context, question, output.limit(limit))
 
 
-@_get("/now", shapes.Live)
-def now(ask: access.Ask, reply: Reply, limit: int = DEFAULT_LIMIT) -> Response:
+@_get("/now")
+def now(opened: OpenContext, output: Format, limit: int = DEFAULT_LIMIT) -> live.Live:
     """The open views: what one event of the live feed holds."""
-    with ask() as about:
-        return reply(live.now(about, reply.limit(limit)))
+    with opened() as context:
+        return live.now(context, output.limit(limit))
 
 
 @router.get("/live", response_class=StreamingResponse)
@@ -152,16 +124,18 @@ def live_feed(request: Request, site: access.Site, grant: access.Grant) -> Strea
     return request.app.state.live.respond(site, grant)
 
 
-@_get("/status", shapes.Status)
-def status(request: Request, ask: access.Ask, grant: access.Grant, reply: Reply) -> Response:
+@_get("/status", name="status")
+def beacon_status(
+    request: Request, opened: OpenContext, grant: access.Grant, output: Format
+) -> status.Status:
     """What became of the last day's beacons, and how far the workers are behind."""
     stream = request.app.state.stream()
-    with ask() as about:
-        return reply(operations.status(about, stream, every_site=grant.every_site))
+    with opened() as context:
+        return status.of(context, stream, every_site=grant.every_site)
 
 
-@_get("/models", shapes.Models)
-def models(ask: access.Ask, reply: Reply) -> Response:
-    """The dwell model's versions, and the jobs that are training more."""
-    with ask() as about:
-        return reply(operations.models(about))
+@_get("/models", name="models")
+def model_versions(opened: OpenContext, grant: access.Grant, output: Format) -> models.Models:
+    """The versions of the dwell model and the forecast, and the site's jobs."""
+    with opened() as context:
+        return models.of(context, every_site=grant.every_site)

@@ -76,8 +76,4 @@ def _carried(header: Sequence[str], added: Sequence[str]) -> dict[str, str]:
 def _safe(column: Sequence[str] | None, rows: Sequence[int]) -> list[str]:
     if column is None:
         return [""] * len(rows)
-    starts = tuple(formulas.STARTS)
-    return [
-        formulas.escape(cell) if cell.startswith(starts) else cell
-        for cell in map(column.__getitem__, rows)
-    ]
+    return [formulas.escape(column[row]) for row in rows]

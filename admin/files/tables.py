@@ -70,8 +70,8 @@ class Table:
 
 class Reader:
     def __init__(self, layout: Layout, options: Options, zone: ZoneInfo) -> None:
-        for name in options.renames.keys() - layout.fields.keys():
-            raise DwellError(f"--map names {name}. Choose from: {', '.join(layout.fields)}")
+        if unknown := options.renames.keys() - layout.fields.keys():
+            raise DwellError(f"--map names {min(unknown)}. Choose from: {', '.join(layout.fields)}")
         self._layout, self._options, self._zone = layout, options, zone
         self._names = {
             heading_key(name): name for name in layout.fields if name not in options.renames

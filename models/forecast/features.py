@@ -46,8 +46,10 @@ class Bags:
         """TUNE as it learns from these rows and their shares, and every article's features."""
         tokens, start = ([part[row] for row in rows] for part in (self.tokens, self.assigned))
         model, assigned = tune.fit(tokens, shares, start, self.lda.counts.shape)
-        own = dict(zip(rows.tolist(), assigned, strict=True))
-        features = [model.features(tokens, own.get(row)) for row, tokens in enumerate(self.tokens)]
+        by_row = dict(zip(rows.tolist(), assigned, strict=True))
+        features = [
+            model.features(tokens, by_row.get(row)) for row, tokens in enumerate(self.tokens)
+        ]
         return model, np.array(features)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.errors import ModelError
+from ...core.errors import TooLittleDataError
 from ...core.progress import Progress, silent
 from ..modes.measures import Floats
 from . import feature_sets, features, regression, validation
@@ -30,7 +30,7 @@ class Articles:
 
     def __post_init__(self) -> None:
         if len(self.texts) < MIN_ARTICLES:
-            raise ModelError(
+            raise TooLittleDataError(
                 f"A forecast takes {MIN_ARTICLES} articles with text and over {MIN_VIEWS - 1} "
                 f"settled, scored views each, and there are {len(self.texts)}. Wait for more "
                 "views, or supply text with: dwellctl import articles"

@@ -30,16 +30,16 @@ class Topics:
     ) -> Self:
         return cls(tally(np.concatenate(documents), np.concatenate(assigned), shape))
 
-    def proportions(self, tokens: Integers, own: Integers | None = None) -> Floats:
+    def proportions(self, tokens: Integers, assigned: Integers | None = None) -> Floats:
         """A document's expected topic proportions, found by EM so that they never vary.
 
-        For a document that is in the counts, `own` gives its tokens' topics. They are taken out,
-        so that it is read as a draft would be.
+        For a document that is in the counts, `assigned` gives its tokens' topics. They are taken
+        out, so that it is read as a draft would be.
         """
         words, rows, repeats = np.unique(tokens, return_inverse=True, return_counts=True)
         counts, totals = self.counts[words], self._totals
-        if own is not None:
-            mine = tally(rows, own, counts.shape)
+        if assigned is not None:
+            mine = tally(rows, assigned, counts.shape)
             counts, totals = counts - mine, totals - mine.sum(axis=0)
         likelihoods = (counts + BETA) / (totals + BETA * len(self.counts))  # (words, topics)
         weights = np.ones(len(totals))

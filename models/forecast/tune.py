@@ -25,9 +25,9 @@ class Tune:
     topics: Topics
     means: Floats  # (topics, modes)
 
-    def features(self, tokens: Integers, own: Integers | None = None) -> Floats:
+    def features(self, tokens: Integers, assigned: Integers | None = None) -> Floats:
         """A document's topic proportions, and then the mode shares that they predict."""
-        proportions = self.topics.proportions(tokens, own)
+        proportions = self.topics.proportions(tokens, assigned)
         return np.concatenate([proportions, proportions @ self.means])
 
 

@@ -16,6 +16,10 @@ from .mixture import COMPONENTS, Mixture
 MAX_BYTES = 1_000_000
 
 
+def are_equal(one: Mixture, other: Mixture) -> bool:
+    return to_json(one) == to_json(other)
+
+
 def to_json(mixture: Mixture) -> dict[str, Any]:
     return {
         "modes": list(COMPONENTS),

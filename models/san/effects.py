@@ -105,8 +105,8 @@ class Effects:
         return _Problem(self, views).solve(self)
 
     def without(self, readers: np.ndarray) -> "Effects":
-        own = [readers << 3 | kind for kind in (Kind.READER, Kind.READER_SLOPE)]
-        kept = ~np.isin(self.keys, own)
+        of_readers = [readers << 3 | kind for kind in (Kind.READER, Kind.READER_SLOPE)]
+        kept = ~np.isin(self.keys, of_readers)
         return replace(
             self, keys=self.keys[kept], means=self.means[kept], precisions=self.precisions[kept]
         )

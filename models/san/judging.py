@@ -18,10 +18,10 @@ def unaided_predictions(live: Model, snapshot: Snapshot, split: Split) -> np.nda
     None if there are views for which neither is to be had.
     """
     held_out, fresh = snapshot.views[split.held_out], snapshot.fresh[split.held_out]
-    remembered = Lookup(live.audition.ids)(held_out.id)
+    remembered = Lookup(live.held_out_predictions.ids)(held_out.id)
     if (remembered[~fresh] < 0).any():
         return None
-    guesses = np.append(live.audition.log_dwell, 0)[remembered]
+    guesses = np.append(live.held_out_predictions.log_dwell, 0)[remembered]
     if fresh.any():
         guesses[fresh] = live.log_dwell(held_out[fresh], live.effects.estimate(held_out[fresh]))
     return guesses

@@ -36,7 +36,7 @@ class Predictions(NamedTuple):
     seen_article: np.ndarray
 
 
-class Audition(NamedTuple):
+class HeldOutPredictions(NamedTuple):
     """What a model predicted for its held-out views, before it learned from them."""
 
     ids: np.ndarray
@@ -52,7 +52,9 @@ class Model:
     # The interval's ends in log dwell at a spread of 1: a row for strangers, one for known readers.
     ends: np.ndarray = field(default_factory=lambda: np.zeros((2, 2)))
     novelty: float = 1.0  # the share of the variance between articles that SAN leaves
-    audition: Audition = field(default_factory=lambda: Audition(np.empty(0, np.int64), np.empty(0)))
+    held_out_predictions: HeldOutPredictions = field(
+        default_factory=lambda: HeldOutPredictions(np.empty(0, np.int64), np.empty(0))
+    )
     report: dict[str, Any] = field(default_factory=dict)  # plain JSON
 
     def predict(self, views: Views) -> Predictions:
@@ -105,7 +107,7 @@ class Model:
             "learner": self.learner.state(),
             "numbers": {name: getattr(self, name) for name in ("gain", "skew", "novelty")},
             "ends": torch.tensor(self.ends),
-            "audition": [torch.tensor(array) for array in self.audition],
+            "audition": [torch.tensor(array) for array in self.held_out_predictions],
             "report": json.dumps(self.report),
         }
         torch.save(state, buffer := io.BytesIO())
@@ -128,7 +130,9 @@ class Model:
                 Learner.from_state(ServedSan(), state["learner"]),
                 **state["numbers"],
                 ends=state["ends"].numpy(),
-                audition=Audition(*(tensor.numpy() for tensor in state["audition"])),
+                held_out_predictions=HeldOutPredictions(
+                    *(tensor.numpy() for tensor in state["audition"])
+                ),
                 report=json.loads(state["report"]),
             )
         except (pickle.UnpicklingError, RuntimeError, LookupError, TypeError, ValueError) as error:

@@ -51,10 +51,10 @@ class Embeddings(nn.Module):
         """u. Each feature is a departure from the average reader, so any may be missing."""
         context = pool(self.labels, batch.context, "sum")
         return (
-            self.everyone + self.centre_own(self.own(batch)) + self.centre_context(context)
+            self.everyone + self.centre_own(self.of_reader(batch)) + self.centre_context(context)
         )  # (b, d)
 
-    def own(self, batch: Batch) -> Tensor:
+    def of_reader(self, batch: Batch) -> Tensor:
         return functional.embedding(batch.reader, self.readers, padding_idx=0)  # (b, d)
 
     def title(self, batch: Batch) -> Tensor:
@@ -166,7 +166,7 @@ class ServedSan(San):
 
     def penalty(self, batch: Batch) -> Tensor | float:
         # On the rows in use alone: weight decay would erase the readers who are away.
-        return 0.005 * self.embed.own(batch).square().sum(dim=1).mean()
+        return 0.005 * self.embed.of_reader(batch).square().sum(dim=1).mean()
 
 
 def gist(s: Tensor, sizes: Tensor, v: Tensor) -> Tensor:

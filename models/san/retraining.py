@@ -16,7 +16,7 @@ from . import judging, scores, word_vectors
 from .effects import Effects, drawn_in
 from .learner import Learner
 from .loop import Loop, Schedule
-from .model import Audition, Model, text_term
+from .model import HeldOutPredictions, Model, text_term
 from .network import D, ServedSan
 from .snapshot import Snapshot
 from .splits import Split
@@ -43,14 +43,14 @@ def run(
     live = Model.from_bytes(snapshot.live) if snapshot.live else None
 
     # 1. Hold out recent views, and note what the live model makes of them.
-    split = Split.of(snapshot, live.audition.ids if live else None, chance)
+    split = Split.of(snapshot, live.held_out_predictions.ids if live else None, chance)
     incumbent = judging.unaided_predictions(live, snapshot, split) if live else None
     # 2. Fit the simple effects to the other views, and SAN to what they leave.
     parent = None if snapshot.full else live
     candidate = _Candidate(snapshot.views, split, parent, settings, device, chance, progress)
     best_epoch, epochs = candidate.train()
     # 3. Judge it on the held-out views.
-    guesses = candidate.audition()
+    guesses = candidate.held_out_predictions()
     guesses |= {} if incumbent is None else {"live": incumbent}
     held_out, earlier = snapshot.views[split.held_out], snapshot.views[split.earlier]
     if snapshot.full:
@@ -129,7 +129,7 @@ class _Candidate:
         self.trust = self._validate()[0]
         return epochs
 
-    def audition(self) -> dict[str, np.ndarray]:
+    def held_out_predictions(self) -> dict[str, np.ndarray]:
         """Its log dwells for the held-out views, and its baseline's. They also settle how much of
         SAN is used, which is none where it does harm, and the intervals."""
         model, run, held_out = self.model, self._loop.predict, self._views[self._split.held_out]
@@ -138,7 +138,7 @@ class _Candidate:
         with_san = baseline + self.trust * text_term(held_out, parts.familiarity, run)
         helps = judging.no_worse(scores.of(held_out, with_san), scores.of(held_out, baseline))
         model.gain, guesses = (self.trust, with_san) if helps else (0.0, baseline)
-        model.audition = Audition(held_out.id, guesses)
+        model.held_out_predictions = HeldOutPredictions(held_out.id, guesses)
         if model.gain and not self._parent:
             unseen = self._views[self._split.validation].anonymous()
             model.novelty = judging.novelty(

@@ -26,15 +26,15 @@ class Split:
 
     @classmethod
     def of(
-        cls, snapshot: Snapshot, auditioned: np.ndarray | None, chance: np.random.Generator
+        cls, snapshot: Snapshot, judged_before: np.ndarray | None, chance: np.random.Generator
     ) -> "Split":
-        """`auditioned` has the ids of the views that the live model was itself judged on."""
+        """`judged_before` has the ids of the views that the live model was itself judged on."""
         views = snapshot.views
         to_learn = snapshot.fresh | snapshot.full
         # The live model can be judged fairly only on views that it has not seen, or did not then.
         fair = snapshot.fresh.copy()
-        if snapshot.full and auditioned is not None:
-            fair |= np.isin(views.id, auditioned)
+        if snapshot.full and judged_before is not None:
+            fair |= np.isin(views.id, judged_before)
         count = min(MAX_HELD_OUT, max(1, int(HELD_OUT_SHARE * to_learn.sum())))
         pool = fair if fair.sum() >= HELD_OUT_SHARE * MIN_VIEWS else to_learn
         held_out = np.flatnonzero(pool)[-count:]

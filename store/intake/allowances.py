@@ -6,16 +6,12 @@ from datetime import date
 from sqlalchemy import ARRAY, Connection, Text, any_, literal, select
 from sqlalchemy.dialects.postgresql import insert
 
+from ...core import dimensions
 from ..tables import allowances, labels
 
 # For each site and UTC day. Imports and `PUT /articles` have no limit.
-LIMITS = {
-    "articles": 250_000,
-    "sources": 5_000,
-    "referring hosts": 20_000,
-    "trait names": 100,
-    "trait values": 5_000,
-}
+LIMITS = {"articles": 250_000, "trait names": 100, "trait values": 5_000}
+LIMITS |= {each.limit.plural: each.limit.a_day for each in dimensions.of_views() if each.limit}
 
 
 def take(connection: Connection, site_id: int, kind: str, day: date, wanted: int) -> int:

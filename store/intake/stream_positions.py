@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, func, select, text
+from sqlalchemy import Connection, Row, func, select
 from sqlalchemy.dialects.postgresql import insert
 
-from ..postgres.batches import Shape
+from .. import sql
+from ..postgres import batches
 from ..tables import stream_losses, stream_positions
 
 EXPIRED, CUT = "expired", "cut"
@@ -22,22 +23,6 @@ class Run(NamedTuple):
     last_timestamp: int | None
 
 
-_RUNS = Shape(partition="int", first_offset="bigint", next_offset="bigint", last_timestamp="bigint")
-_ADVANCE = text(f"""
-    UPDATE stream_positions AS held
-    SET next_offset = batch.next_offset, last_timestamp = batch.last_timestamp, moved_at = now()
-    FROM {_RUNS.sql}
-    WHERE held.topic = :topic AND held.partition = batch.partition
-        AND held.next_offset >= batch.first_offset AND held.next_offset < batch.next_offset
-""")
-_ENDS = Shape(partition="int", seen_end="bigint")
-_NOTE_ENDS = text(f"""
-    UPDATE stream_positions AS held SET seen_end = batch.seen_end
-    FROM {_ENDS.sql}
-    WHERE held.topic = :topic AND held.partition = batch.partition AND held.partition IN (
-        SELECT partition FROM stream_positions WHERE topic = :topic FOR UPDATE SKIP LOCKED
-    )
-""")
 _CLAIMING = 0x6477656C6C04
 
 
@@ -72,12 +57,13 @@ def put(connection: Connection, topic: str, topic_id: str | None, run: Run) -> N
 def advance(connection: Connection, topic: str, runs: Sequence[Run]) -> None:
     """Move each position past its run, unless that would leave a gap. One run a partition."""
     columns = dict(zip(Run._fields, zip(*runs, strict=True), strict=True))
-    connection.execute(_ADVANCE, _RUNS.parameters(columns) | {"topic": topic})
+    given = batches.as_arrays(columns, Run._fields) | {"topic": topic}
+    connection.execute(sql.statement("advance_positions"), given)
 
 
 def note_ends(connection: Connection, topic: str, ends: Mapping[int, int]) -> None:
     columns = {"partition": list(ends), "seen_end": list(ends.values())}
-    connection.execute(_NOTE_ENDS, _ENDS.parameters(columns) | {"topic": topic})
+    connection.execute(sql.statement("note_log_ends"), columns | {"topic": topic})
 
 
 def add_loss(connection: Connection, topic: str, partition: int, kind: str, records: int) -> None:

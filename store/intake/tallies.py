@@ -9,8 +9,6 @@ from sqlalchemy.dialects.postgresql import aggregate_order_by, array_agg, insert
 
 from ..tables import tallies
 
-NO_SITE = 0
-
 
 def add(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
     """Each row has the table's columns, and a key of its own."""

@@ -4,44 +4,20 @@ The driver adapts a list value by value, in Python, which costs more than the wr
 msgspec encodes a whole column in one call.
 """
 
-import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
 
-# None and NaN are both null. A column of type "epoch" holds seconds, and becomes a timestamp.
+# None and NaN are both null. Times are in seconds since 1970.
 Columns = Mapping[str, Sequence[Any]]
 
-_VIA_JSON = ("text", "jsonb")
+
+def as_json(columns: Columns, names: Iterable[str]) -> dict[str, str]:
+    """For free text and objects, which a statement reads with json_array_elements_text."""
+    return {name: msgspec.json.encode(columns[name]).decode() for name in names}
 
 
-class Shape:
-    """The names and Postgres types of a batch's columns."""
-
-    def __init__(self, **types: str) -> None:
-        self.types = types
-
-    @functools.cached_property
-    def sql(self) -> str:
-        """A table named `batch`, to put after FROM."""
-        sources, values = [], []
-        for name, kind in self.types.items():
-            if kind in _VIA_JSON:
-                sources.append(f"json_array_elements_text(CAST(:{name} AS json))")
-            else:
-                sources.append(
-                    f"unnest(CAST(:{name} AS {'float8' if kind == 'epoch' else kind}[]))"
-                )
-            value = f"to_timestamp({name})" if kind == "epoch" else f"CAST({name} AS {kind})"
-            values.append(f"{value} AS {name}")
-        given = f"ROWS FROM ({', '.join(sources)}) AS given ({', '.join(self.types)})"
-        return f"(SELECT {', '.join(values)} FROM {given}) AS batch"
-
-    def parameters(self, columns: Columns) -> dict[str, str]:
-        encoded = {}
-        for name, kind in self.types.items():
-            array = msgspec.json.encode(columns[name]).decode()
-            # Free text apart, a JSON array is a Postgres array but for its brackets.
-            encoded[name] = array if kind in _VIA_JSON else "{" + array[1:-1] + "}"
-        return encoded
+def as_arrays(columns: Columns, names: Iterable[str]) -> dict[str, str]:
+    """For the rest, whose JSON is a Postgres array but for its brackets."""
+    return {name: "{" + array[1:-1] + "}" for name, array in as_json(columns, names).items()}

@@ -11,7 +11,7 @@ import psycopg
 import sqlalchemy
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.errors import DeadlockDetected, ReadOnlySqlTransaction
-from sqlalchemy import Connection, Engine, event, exc
+from sqlalchemy import Connection, Engine, event, exc, func, select
 from sqlalchemy.engine import ExceptionContext
 
 from ...core.errors import DwellError
@@ -125,8 +125,8 @@ def snapshot(engine: Engine) -> Iterator[Connection]:
 def claim_disk_space(connection: Connection) -> None:
     """Fail on a full disk, where a small write may still find room in a page that exists."""
     # With so little memory, the series goes to a temporary file of about 300 kB.
-    connection.exec_driver_sql("SET LOCAL work_mem = '64kB'")
-    connection.exec_driver_sql("SELECT count(*) FROM generate_series(1, 20000)")
+    connection.execute(select(func.set_config("work_mem", "64kB", True)))
+    connection.execute(select(func.count()).select_from(func.generate_series(1, 20_000)))
 
 
 def driver(connection: Connection) -> psycopg.Connection:

@@ -3,7 +3,7 @@
 import time
 
 from psycopg.errors import LockNotAvailable
-from sqlalchemy import Connection, exc
+from sqlalchemy import ColumnElement, Connection, exc, func, select
 
 _SCORING = 0x6477656C6C01
 # New batches queue behind whoever waits for the lock, and a beacon is refused after 5 s.
@@ -11,13 +11,17 @@ _LONGEST_WAIT_SECONDS = 2
 _REST_SECONDS = 1
 
 
+def _idle_at_most(span: str) -> ColumnElement:
+    """A process that froze with the lock would otherwise hold every other up for ever."""
+    return func.set_config("idle_in_transaction_session_timeout", span, True)
+
+
+_HOLD = select(func.pg_advisory_xact_lock_shared(_SCORING), _idle_at_most("20s"))
+
+
 def hold_scoring_rules(connection: Connection) -> None:
     """Keep the live mixture and the sites' time zones as they are until this transaction ends."""
-    # A process that froze in mid-batch would otherwise hold every other up for ever.
-    connection.exec_driver_sql(
-        f"SELECT pg_advisory_xact_lock_shared({_SCORING}), "
-        "set_config('idle_in_transaction_session_timeout', '20s', true)"
-    )
+    connection.execute(_HOLD)
 
 
 def pause_scoring(connection: Connection) -> None:
@@ -32,11 +36,9 @@ def pause_scoring(connection: Connection) -> None:
 def try_to_pause_scoring(connection: Connection, seconds: float) -> bool:
     try:
         with connection.begin_nested():
-            connection.exec_driver_sql(
-                f"SELECT set_config('lock_timeout', '{seconds * 1000:.0f}', true), "
-                "set_config('idle_in_transaction_session_timeout', '4s', true)"
-            )
-            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_SCORING})")
+            patience = func.set_config("lock_timeout", f"{seconds * 1000:.0f}", True)
+            connection.execute(select(patience, _idle_at_most("4s")))
+            connection.execute(select(func.pg_advisory_xact_lock(_SCORING)))
     except exc.OperationalError as error:
         if not isinstance(error.orig, LockNotAvailable):
             raise

@@ -1,36 +1,39 @@
 """Filters on articles. They are settled first, since the planner cannot tell how many pass."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
 
-from sqlalchemy import Connection, text
+from sqlalchemy import ColumnElement, Connection, Text, cast, exists, func, literal, select
 
-from ..totals.selections import UNICODE
-
-# An empty text matches what has no such value.
-_CONDITIONS = {
-    "section": f"lower(coalesce(section, '') {UNICODE}) = lower(:section {UNICODE})",
-    "author": f"lower(:author {UNICODE}) IN (SELECT lower(unnest(authors || author) {UNICODE}))",
-    "words": f"(SELECT bool_and(strpos(lower(coalesce(title, url, cms_id) {UNICODE}), word) > 0) "
-    f"FROM string_to_table(lower(:words {UNICODE}), ' ') AS word)",
-    "published_since": "published_at >= :published_since",
-}
+from ...core.dimensions import AUTHOR, Dimension
+from ..tables import articles
+from ..totals.selections import folded
 
 
-class Filters(NamedTuple):
-    section: str | None
-    author: str | None
-    words: str | None  # of the headline, between single spaces
-    published_since: datetime | None
+def passing(
+    connection: Connection,
+    site_id: int,
+    values: Mapping[Dimension, str],
+    words: Sequence[str],
+    published_since: datetime | None,
+) -> str | None:
+    """The ids of the articles that pass, as a Postgres array. None if no filter is given.
 
-
-def passing(connection: Connection, site_id: int, filters: Filters) -> str | None:
-    """The ids of the articles that pass, as a Postgres array. None if no filter is given."""
-    given = {name: value for name, value in filters._asdict().items() if value is not None}
-    if not given:
+    An empty value matches what has none, and `words` must all be in the headline.
+    """
+    headline = folded(func.coalesce(*articles.c["title", "url", "cms_id"]))
+    conditions = [_has(dimension, folded(literal(value))) for dimension, value in values.items()]
+    conditions += [func.strpos(headline, folded(literal(word))) > 0 for word in words]
+    conditions += [articles.c.published_at >= published_since] if published_since else []
+    if not conditions:
         return None
-    query = text(
-        "SELECT ARRAY(SELECT id FROM articles "
-        f"WHERE site_id = :site AND {' AND '.join(map(_CONDITIONS.__getitem__, given))})::text"
-    )
-    return connection.scalar(query, given | {"site": site_id})
+    ids = cast(func.array_agg(articles.c.id), Text)
+    return connection.scalar(select(ids).where(articles.c.site_id == site_id, *conditions)) or "{}"
+
+
+def _has(dimension: Dimension, wanted: ColumnElement[str]) -> ColumnElement[bool]:
+    if dimension is not AUTHOR:
+        return folded(articles.c[dimension.name]) == wanted
+    # One of its authors, or the whole byline.
+    name = func.unnest(func.array_append(*articles.c["authors", "author"])).column_valued()
+    return exists(select(name).where(folded(name) == wanted).correlate(articles))

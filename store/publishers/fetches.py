@@ -2,17 +2,23 @@
 
 from datetime import timedelta
 
-from sqlalchemy import Connection, Row, case, func, update
+from sqlalchemy import Connection, Row, case, func, select, update
 
 from .. import sql
-from ..tables import articles
-from ..totals.counters import Tier
+from ..tables import articles, hosts
+
+
+def any_due(connection: Connection) -> bool:
+    lacking = (articles.c.site_id == hosts.c.site_id) & articles.c.text.is_(None)
+    on_host = func.split_part(articles.c.url, "/", 3) == hosts.c.host
+    due = select(articles.c.id).where(lacking, on_host, articles.c.fetch_after <= func.now())
+    query = select(hosts.c.host).where(hosts.c.fetch_origin.is_not(None), due.exists())
+    return connection.execute(query.limit(1)).first() is not None
 
 
 def claim(connection: Connection, gap: timedelta) -> Row | None:
-    """An article's id, url and origin, and whether readers found an `open_article` there."""
-    parameters = {"gap": gap, "article_days": int(Tier.ARTICLE | Tier.DAY)}
-    return connection.execute(sql.statement("claim_fetch"), parameters).first()
+    """The id, site_id, url and origin of an article that lacks text."""
+    return connection.execute(sql.statement("claim_fetch"), {"gap": gap}).first()
 
 
 def save(connection: Connection, article_id: int, title: str | None, text: str) -> None:

@@ -1,17 +1,18 @@
 """Sites: their hosts and time zones. Hosts arrive here without port or `www.`."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo, available_timezones
 
-from sqlalchemy import Connection, delete, func, insert, select, text, update
+from sqlalchemy import Connection, column, delete, func, insert, select, table, update
 
 from ...core.errors import DwellError, NotFoundError
 from ...core.sites import Site
 from ..postgres import locks
-from ..tables import articles, hosts, sites, tallies, tokens, training_jobs
+from ..tables import articles, hosts, jobs, models, sites, tallies, tokens
 
 _ADDING = 0x6477656C6C03
+_ZONES = table("pg_timezone_names", column("name"))
 
 
 _EVERY = (
@@ -29,6 +30,10 @@ def every(connection: Connection) -> list[Site]:
         Site(row.id, row.name, ZoneInfo(row.timezone), frozenset(row.hosts), (*row.excluded_paths,))
         for row in connection.execute(_EVERY)
     ]
+
+
+def get(connection: Connection, site_id: int) -> Site:
+    return next(site for site in every(connection) if site.id == site_id)
 
 
 def by_host(connection: Connection) -> dict[str, Site]:
@@ -87,8 +92,9 @@ def exclude(
             raise DwellError(
                 f"{path!r} is no path to exclude. Give one such as /account or /*/print"
             )
-    for path in set(undone) - set(site.excluded_paths):
-        raise DwellError(f"{path} is not excluded. These are: {' '.join(site.excluded_paths)}")
+    if unknown := set(undone) - set(site.excluded_paths):
+        excluded = " ".join(site.excluded_paths)
+        raise DwellError(f"{min(unknown)} is not excluded. These are: {excluded}")
     kept = sorted({*site.excluded_paths, *paths} - set(undone))
     connection.execute(update(sites).where(sites.c.id == site.id).values(excluded_paths=kept))
     return find(connection, site.name)
@@ -102,8 +108,8 @@ def remove(connection: Connection, site: Site) -> None:
         update(tokens).values(site_ids=func.array_remove(tokens.c.site_ids, site.id))
     )
     connection.execute(delete(tokens).where(func.cardinality(tokens.c.site_ids) == 0))
-    for table in hosts, tallies, training_jobs:
-        connection.execute(delete(table).where(table.c.site_id == site.id))
+    for each in hosts, tallies, jobs, models:
+        connection.execute(delete(each).where(each.c.site_id == site.id))
     connection.execute(delete(sites).where(sites.c.id == site.id))
 
 
@@ -115,6 +121,12 @@ def has_its_days(connection: Connection, site: Site) -> bool:
     """Whether the daily rollups are those of this zone, which is not so during a change of zone."""
     settled = select(sites.c.zone_changed_at.is_(None) & (sites.c.timezone == site.timezone.key))
     return bool(connection.scalar(settled.where(sites.c.id == site.id)))
+
+
+def changing_zone(connection: Connection, longer_than: timedelta) -> Sequence[int]:
+    """The ids of the sites whose days have waited so long for their recount."""
+    waiting = sites.c.zone_changed_at < func.now() - longer_than
+    return connection.scalars(select(sites.c.id).where(waiting)).all()
 
 
 def require_its_days(connection: Connection, site: Site) -> None:
@@ -133,8 +145,8 @@ def _known_zone(connection: Connection, name: str) -> str:
     # Postgres reads a name such as CET as a fixed offset, so only places will do.
     places = {zone.lower(): zone for zone in available_timezones() if "/" in zone}
     zone = {**places, "utc": "UTC"}.get(name.lower())
-    in_postgres = text("SELECT 1 FROM pg_timezone_names WHERE name = :zone")
-    if not zone or not connection.scalar(in_postgres, {"zone": zone}):
+    in_postgres = select(_ZONES).where(_ZONES.c.name == zone)
+    if not zone or not connection.scalar(in_postgres):
         raise DwellError(f"{name} is not a time zone. Give UTC or a name such as Europe/Berlin.")
     return zone
 

@@ -23,14 +23,4 @@ SET fetch_attempts = fetch_attempts + 1,
     fetch_after = CASE WHEN fetch_attempts < 3 THEN now() + 10 ^ fetch_attempts * interval '5 minutes' END
 FROM chosen
 WHERE articles.id = chosen.id
-RETURNING articles.id, articles.url, chosen.fetch_origin AS origin, (
-    SELECT coalesce(sum(gated) = 0 AND 2 * sum(bodiless) <= sum(views), true)
-    FROM (
-        SELECT views, gated, bodiless FROM rollups
-        WHERE article_id = articles.id AND tier = :article_days
-        UNION ALL
-        SELECT 1, gated::int, (length IS NOT DISTINCT FROM 0)::int FROM views
-        WHERE visible AND seen_at >= (SELECT closed_before FROM installation)
-            AND article_id = articles.id
-    ) AS so_far
-) AS open_article
+RETURNING articles.id, articles.site_id, articles.url, chosen.fetch_origin AS origin

@@ -1,10 +1,30 @@
--- What mend_rollups.sql must add, as JSON: the segments that have no name, then the differences.
-{recount}
-SELECT to_json(unnamed)::text
-FROM (
-    SELECT DISTINCT site_id, segment, device, source, referrer, traits FROM finer
-    WHERE article_id IS NULL
-        AND NOT EXISTS (SELECT FROM segments WHERE (site_id, id) = (finer.site_id, finer.segment))
-) AS unnamed
-UNION ALL
-SELECT to_json(deltas)::text FROM deltas WHERE {counts_something}
+-- What the rollups of some whole days lack beside a recount of the views, as JSON.
+-- It can be added while ingest goes on, since both sides are read at one moment.
+WITH parts AS (
+    -- In parts, since an array has a limit.
+    SELECT array_agg(v) AS closed
+    FROM (
+        SELECT views AS v, row_number() OVER () / 100000 AS part FROM views
+        WHERE site_id = :site AND started_at >= :since AND started_at < :until AND NOT visible
+    ) AS numbered
+    GROUP BY part
+),
+sides AS (
+    SELECT 1 AS sign, recounted.* FROM parts, rollups_of(NULL, closed, NULL, :alone) AS recounted
+    UNION ALL
+    SELECT -1, * FROM rollups
+    WHERE site_id = :site AND starts_at >= :since AND starts_at < :until AND NOT pruned
+),
+differences AS (
+    SELECT article_id, segment, starts_at,
+        sum(sign * views), sum(sign * scored), sum(sign * gated), sum(sign * bodiless),
+        sum(sign * led_on), sum(sign * dwell_ms), sum(sign * engaged_views), sum(sign * engaged_ms),
+        sum(sign * depth_views), sum(sign * depth_px), sum(sign * log_screens), sum(sign * bounce),
+        sum(sign * shallow), sum(sign * scan), sum(sign * idle), sum(sign * read),
+        sum(sign * long_read), site_id, tier, pruned,
+        sum(sign * dwell_bins), sum(sign * engaged_bins), sum(sign * reach_bins)
+    FROM sides
+    GROUP BY site_id, tier, starts_at, article_id, segment, pruned
+)
+SELECT to_json(differences::rollups)::text FROM differences
+WHERE counts_something(differences::rollups)

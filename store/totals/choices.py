@@ -1,28 +1,25 @@
 """The values that a site's filters can take."""
 
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, func, select
 
-from .selections import UNICODE
+from ...core import dimensions
+from ...core.dimensions import Dimension, Kept
+from ..tables import articles, segments
+from . import selections
 
 _MOST = 300
-_SOURCES = {
-    "section": "SELECT section FROM articles",
-    "author": "SELECT unnest(authors) FROM articles",
-    "device": "SELECT device FROM segments",
-    "source": "SELECT source FROM segments",
-    "referrer": "SELECT referrer FROM segments",
-    "trait": "SELECT key || '=' || value FROM segments, jsonb_each_text(traits)",
-}
 
 
 def of(connection: Connection, site_id: int) -> dict[str, list[str]]:
-    """The commonest of each, in alphabetical order."""
+    """The commonest of each dimension, in alphabetical order."""
 
-    def commonest(source: str) -> list[str]:
-        query = text(
-            f"SELECT min(name) FROM ({source} WHERE site_id = :site) AS named (name) "
-            f"WHERE name <> '' GROUP BY lower(name {UNICODE}) ORDER BY count(*) DESC LIMIT {_MOST}"
-        )
-        return sorted(connection.scalars(query, {"site": site_id}), key=str.casefold)
+    def commonest(dimension: Dimension) -> list[str]:
+        holder = articles if dimension.kept is Kept.ON_ARTICLE else segments
+        rows, value = selections.each_value(dimension, holder, holder)
+        named = select(value.label("name")).select_from(rows).where(holder.c.site_id == site_id)
+        name = named.subquery().c.name
+        query = select(func.min(name)).where(name != "").group_by(selections.folded(name))
+        found = connection.scalars(query.order_by(func.count().desc()).limit(_MOST))
+        return sorted(found, key=str.casefold)
 
-    return {name: commonest(source) for name, source in _SOURCES.items()}
+    return {name: commonest(dimension) for name, dimension in dimensions.ALL.items()}

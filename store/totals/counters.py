@@ -1,4 +1,4 @@
-"""What a rollup row adds up. sql/facts.sql says what one view adds to each.
+"""What a rollup row adds up. sql/functions.sql says what one view adds to each.
 
 All are whole numbers, so that sums are exact and taking a view off undoes adding it.
 """
@@ -6,7 +6,10 @@ All are whole numbers, so that sums are exact and taking a view off undoes addin
 import enum
 import math
 from collections.abc import Mapping
+from typing import Any
 
+from ...core import dimensions
+from ...core.dimensions import Kept
 from ...core.modes import MODES
 
 POSTERIOR_SCALE = 1e9
@@ -42,14 +45,32 @@ NOTHING: Counters = dict.fromkeys(ALL, 0)
 
 
 class Tier(enum.IntFlag):
-    """What a rollup row is split by. With none of these, it is a whole site's quarter of an hour.
-
-    Quarters by both article and segment are not kept: there would be nearly one for every view.
-    """
+    """What a rollup row is split by. With none, it is a whole site's quarter of an hour."""
 
     ARTICLE = 1
-    SEGMENT = 2
+    SEGMENT = 2  # a combination of dimensions
     DAY = 4
+    ALONE = 8  # one dimension that has many values
+
+
+# The others would have nearly a row for every view, and are counted from the views instead.
+KEPT_TIERS = (
+    *(Tier(0), Tier.ARTICLE, Tier.SEGMENT),
+    *(Tier.DAY, Tier.DAY | Tier.ARTICLE, Tier.DAY | Tier.SEGMENT, Tier.DAY | Tier.ALONE),
+    Tier.DAY | Tier.ARTICLE | Tier.SEGMENT,
+)
+
+
+def rolled_up_alone() -> list[str]:
+    return [dimension.name for dimension in dimensions.that_are(Kept.ALONE)]
+
+
+def is_page(sums: Any) -> Any:
+    """Whether they are a front page's or a section list's, which have no body.
+
+    It takes counters or a query's columns, and gives a truth value or a condition.
+    """
+    return 2 * sums["bodiless"] > sums["views"]
 
 
 def bins(histogram: int, count: int) -> list[int]:

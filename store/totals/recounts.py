@@ -1,29 +1,17 @@
 """Checking the rollups against the views, and mending them, while ingest goes on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Connection, Engine, select, text, update
+from sqlalchemy import Connection, Engine, select, update
 
 from ...core.periods import EARLIEST, midnight
 from .. import sql
 from ..tables import sites
+from . import counters
 
 ROLLUPS_A_STEP = 2_000
-
-_NEXT = text("""
-    SELECT timezone, least(
-        (SELECT min(started_at) FROM views WHERE site_id = :site AND started_at >= :after),
-        (
-            SELECT min(starts_at) FROM generate_series(0, 7) AS any_tier, LATERAL (
-                SELECT min(starts_at) AS starts_at FROM rollups
-                WHERE site_id = :site AND tier = any_tier AND starts_at >= :after
-            ) AS firsts
-        )
-    ) AS moment
-    FROM sites WHERE id = :site
-""")
 
 Day = tuple[datetime, datetime]
 
@@ -40,9 +28,7 @@ def verify(engine: Engine, site_id: int) -> Iterator[int]:
     """For each of the site's days, how many rollups differ from its views."""
     with engine.connect() as connection:
         for day in days(connection, site_id):
-            yield connection.execute(
-                sql.statement("verify_rollups"), _of(site_id, day)
-            ).scalar_one()
+            yield sum(map(len, _differences(connection, site_id, day)))
 
 
 def mend(engine: Engine, site_id: int) -> Iterator[int]:
@@ -73,13 +59,10 @@ def drop_empty(connection: Connection, site_id: int, day: Day) -> None:
 
 def _mend_day(engine: Engine, reading: Connection, site_id: int, day: Day) -> int:
     """Finding the difference is slow and locks nothing. Adding it is done in short steps."""
-    differences = reading.execute(
-        sql.statement("find_differences"),
-        _of(site_id, day),
-        execution_options={"yield_per": ROLLUPS_A_STEP},
-    )
+    with engine.begin() as connection:
+        connection.execute(sql.statement("name_segments"), _of(site_id, day))
     wrong = 0
-    for rows in differences.scalars().partitions():
+    for rows in _differences(reading, site_id, day):
         with engine.begin() as connection:
             given = {"differences": f"[{','.join(rows)}]"}
             wrong += connection.execute(sql.statement("mend_rollups"), given).scalar_one()
@@ -88,11 +71,18 @@ def _mend_day(engine: Engine, reading: Connection, site_id: int, day: Day) -> in
     return wrong
 
 
+def _differences(connection: Connection, site_id: int, day: Day) -> Iterator[Sequence[str]]:
+    in_steps = {"yield_per": ROLLUPS_A_STEP}
+    statement = sql.statement("find_differences")
+    return connection.scalars(statement, _of(site_id, day), execution_options=in_steps).partitions()
+
+
 def _next_day(connection: Connection, site_id: int, after: datetime) -> Day | None:
-    found = connection.execute(_NEXT, {"site": site_id, "after": after}).one()
+    given = {"site": site_id, "after": after, "tiers": [*map(int, counters.KEPT_TIERS)]}
+    found = connection.execute(sql.statement("find_next_day"), given).one()
     zone = ZoneInfo(found.timezone)
     return found.moment and (midnight(found.moment, zone), midnight(found.moment, zone, 1))
 
 
 def _of(site_id: int, day: Day) -> dict[str, object]:
-    return {"site": site_id, "since": day[0], "until": day[1]}
+    return {"site": site_id, "since": day[0], "until": day[1], "alone": counters.rolled_up_alone()}

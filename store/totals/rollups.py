@@ -9,31 +9,19 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection
 
+from ...core.errors import DwellError
 from ...core.modes import MODES
 from ...core.periods import GRAIN, Period, midnight
 from ...core.sites import Site
 from .. import sql
 from ..publishers import sites
 from ..traffic import views
-from . import counters, selections
-from .counters import NOTHING, Counters, Tier
+from . import counters, selections, sums
+from .counters import KEPT_TIERS, NOTHING, Counters, Tier
 from .selections import Grouping, Selection
 
-_CLOSED_SCORED = "nullif(held.scored - coalesce(open.scored, 0), 0)"
-ORDERS = {
-    "views": "held.views",
-    "reading_now": "open.views",
-    "dwell_mean": "held.dwell_ms::float8 / held.views",
-    "engaged_mean": "held.engaged_ms::float8 / nullif(held.engaged_views, 0)",
-    "depth_mean": "held.depth_px::float8 / nullif(held.depth_views, 0)",
-    "recirculation": "least(1, held.led_on::float8 / held.views)",
-    "reads": "(held.read + held.long_read - coalesce(open.read + open.long_read, 0))::float8"
-    f" / {_CLOSED_SCORED}",
-    **{m: f"(held.{m} - coalesce(open.{m}, 0))::float8 / {_CLOSED_SCORED}" for m in MODES},
-}
 _OPEN_SUMS = ("views", "scored", *MODES)
 _OF_OPEN_VIEWS = (*_OPEN_SUMS, "reach_bins")
-_UNKEPT = Tier.ARTICLE | Tier.SEGMENT
 
 
 @dataclass(frozen=True)
@@ -57,12 +45,12 @@ class Totals:
     @property
     def is_page(self) -> bool:
         """Whether it is a front page or a section list, rather than an article."""
-        return 2 * self.held["bodiless"] > self.held["views"]
+        return counters.is_page(self.held)
 
 
 @dataclass(frozen=True)
 class Ranking:
-    order: str = "views"  # one of ORDERS, from the highest down
+    order: str = "views"  # one of sums.ORDERS, from the highest down
     limit: int = 2**31
     offset: int = 0
 
@@ -76,7 +64,7 @@ class Rollups:
     now: datetime
 
     def whole(self, selection: Selection) -> Totals:
-        """With histograms."""
+        """The totals of all the selected views, histograms included."""
         return next(iter(self._totals(selection, selections.WHOLE, counters.ALL)), Totals())
 
     def grouped(
@@ -110,11 +98,23 @@ class Rollups:
         until = self.extent().until
         return until and until - GRAIN
 
-    def covered(self, period: Period, tier: Tier) -> Period:
-        """The period, rounded out to whole days where it would need views that were pruned."""
-        if _UNKEPT not in tier:
+    def covered(self, selection: Selection, grouping: Grouping = selections.WHOLE) -> Period:
+        """Its period, rounded out to whole days where it would need views that were pruned.
+
+        Raises if even those days' rollups cannot answer it.
+        """
+        period, tier = selection.period, selections.tier(selection.filters, grouping)
+        if tier in KEPT_TIERS:
             return period
         horizon = sites.pruned_before(self.connection, self.site.id)
+        if horizon and period.bounds[0] < horizon and tier | Tier.DAY not in KEPT_TIERS:
+            used = selections.dimensions_of(selection.filters, grouping)
+            names = sorted(each.name for each in used) + ["article"] * (Tier.ARTICLE in tier)
+            day = horizon.astimezone(self.site.timezone).date()
+            raise DwellError(
+                f"Views from before {day} were pruned, and their totals are not kept by "
+                f"{' and '.join(names)} together. Ask since {day}, or for one of these at a time."
+            )
         since, until, zone = period.since, period.until, self.site.timezone
         return Period(
             midnight(since, zone) if horizon and since and since < horizon else since,
@@ -131,31 +131,17 @@ class Rollups:
         by_day: bool = True,
         edges: list[datetime] | None = None,
     ) -> list[Totals]:
-        ranking, tier = ranking or Ranking(), selection.tier | grouping.tier
-        statement = sql.statement(
-            "totals",
-            key=grouping.key,
-            name=grouping.name,
-            joins=grouping.joins,
-            list=grouping.list,
-            conditions=selection.conditions,
-            view_conditions="true"
-            if selection.articles is None
-            else "(article_id = ANY (:articles) OR from_article = ANY (:articles))",
-            summed=", ".join(summed),
-            sums=sql.each("sum({0}) AS {0}", summed),
-            order=f"{ORDERS[ranking.order]} DESC",
-        )
+        ranking = ranking or Ranking()
+        statement = sums.statement(selection.filters, grouping, tuple(summed), ranking.order)
+        by_day &= selections.tier(selection.filters, grouping) | Tier.DAY in KEPT_TIERS
         parameters = {
             **selection.parameters,
             **self._spans(selection.period, by_day),
-            **vars(ranking),
-            "site": self.site.id,
-            "days": int(tier | Tier.DAY),
-            "quarters": int(tier),
-            "from_views": tier == _UNKEPT,
             **views.open_window(self.now),
+            "site": self.site.id,
             "edges": edges,
+            "offset": ranking.offset,
+            "end": ranking.offset + ranking.limit,
         }
         found = []
         for row in self.connection.execute(statement, parameters):

@@ -1,106 +1,159 @@
 """Which of a site's views a question is about, and how they are grouped."""
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-import msgspec
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    FromClause,
+    Integer,
+    Text,
+    any_,
+    bindparam,
+    cast,
+    func,
+    literal_column,
+    null,
+    select,
+    true,
+)
+from sqlalchemy.dialects.postgresql import JSONB, array
 
+from ...core import dimensions
+from ...core.dimensions import AUTHOR, TRAIT, Dimension, Kept
 from ...core.periods import Period
+from ..tables import articles
 from .counters import Tier
 
-NO_TIER = Tier(0)
-# For lower(), which would otherwise follow the database's locale, and in C knows only ASCII.
-UNICODE = "COLLATE pg_c_utf8"
 FEW_ARTICLES = 2000
 
 
-# A few articles' rollups are read by index. For many, IS TRUE makes it one pass and a hash.
-_AMONG_FEW = "article_id = ANY (CAST(:passing AS bigint[]))"
-_AMONG_MANY = "(article_id IN (SELECT unnest(CAST(:passing AS bigint[])))) IS TRUE"
-# Each filter's condition. An empty text matches what has no such value.
-_ON_SEGMENTS = {
-    "device": f"coalesce(device, '') = lower(:device {UNICODE})",
-    "source": f"coalesce(source, '') = lower(:source {UNICODE})",
-    "referrer": f"coalesce(referrer, '') = lower(:referrer {UNICODE})",
-    "traits": "traits @> CAST(:traits AS jsonb)",
-}
+class Filters(NamedTuple):
+    """Which filters a selection has, without their values. It decides the statement."""
+
+    dimensions: tuple[Dimension, ...]
+    has_articles: bool
+    passing: str | None  # "few" or "many"
+
+    def on(self, facts: FromClause) -> list[ColumnElement[bool]]:
+        conditions = [_has_value(dimension, facts) for dimension in self.dimensions]
+        article = facts.c.article_id
+        passing = cast(bindparam("passing", type_=Text), ARRAY(BigInteger))
+        if self.has_articles:
+            conditions.append(article == any_(bindparam("articles")))
+        # A few articles' rollups are read by index. For many, IS TRUE makes it one pass and a hash.
+        if self.passing == "few":
+            conditions.append(article == any_(passing))
+        elif self.passing:
+            conditions.append(article.in_(select(func.unnest(passing))).is_(true()))
+        return conditions
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The views that started in a period and pass every filter that is not None."""
+    """The views that started in a period and pass every filter that is given."""
 
     period: Period = field(default_factory=Period)
     articles: Sequence[int] | None = None
     # Those that pass the filters on articles, as `article_filters.passing` gives them.
     passing: str | None = None
-    device: str | None = None
-    source: str | None = None
-    referrer: str | None = None
-    traits: Mapping[str, str] | None = None
+    # For dimensions of views. An empty text matches what has no value. Traits are a mapping.
+    values: Mapping[Dimension, Any] = field(default_factory=dict)
 
     @property
-    def tier(self) -> Tier:
-        by_article = self.articles is not None or self.passing is not None
-        by_segment = self._on_segments
-        return (Tier.ARTICLE if by_article else NO_TIER) | (Tier.SEGMENT if by_segment else NO_TIER)
-
-    @property
-    def conditions(self) -> str:
-        """On `facts`, with its values in `parameters`."""
-        conditions = self._on_segments
-        if self.articles is not None:
-            conditions.append("article_id = ANY (:articles)")
-        if self.passing is not None:
-            conditions.append(_AMONG_FEW if self.passing.count(",") < FEW_ARTICLES else _AMONG_MANY)
-        return " AND ".join(conditions) or "true"
+    def filters(self) -> Filters:
+        size = self.passing and ("few" if self.passing.count(",") < FEW_ARTICLES else "many")
+        return Filters(tuple(self.values), self.articles is not None, size)
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return vars(self) | {
-            "articles": list(self.articles or ()),
-            "traits": msgspec.json.encode(self.traits).decode(),
-        }
+        given = {f"wanted_{dimension.name}": value for dimension, value in self.values.items()}
+        return given | {"articles": list(self.articles or ()), "passing": self.passing}
 
-    @property
-    def _on_segments(self) -> list[str]:
-        return [sql for name, sql in _ON_SEGMENTS.items() if getattr(self, name) is not None]
+
+class Group(NamedTuple):
+    rows: FromClause  # the facts, joined to whatever the key needs
+    key: ColumnElement[Any]
+    name: ColumnElement[Any] = cast(null(), Text)
 
 
 @dataclass(frozen=True)
 class Grouping:
-    """Pieces of sql/totals.sql."""
-
-    tier: Tier
-    key: str
-    name: str = "NULL::text"
-    joins: str = ""
-    # Each list is ranked and paged by itself.
-    list: str = "true"
+    of: Callable[[FromClause], Group]
+    by_article: bool = False
+    dimension: Dimension | None = None  # of views
+    pages_apart: bool = False  # whether pages are ranked and paged as a list of their own
 
 
-def _by_name(tier: Tier, column: str, joins: str = "") -> Grouping:
-    return Grouping(tier, f"lower(coalesce({column}, '') {UNICODE})", column, joins)
+def dimensions_of(filters: Filters, grouping: Grouping) -> set[Dimension]:
+    return {*filters.dimensions, *filter(None, [grouping.dimension])}
 
 
-_DESCRIBED = "JOIN (SELECT id, section, authors FROM articles) AS articles ON id = article_id"
+def tier(filters: Filters, grouping: Grouping) -> Tier:
+    """What rollups must be split by to answer this. They may not be kept."""
+    used = dimensions_of(filters, grouping)
+    alone = any(dimension.kept is Kept.ALONE for dimension in used)
+    by_article = grouping.by_article or filters.has_articles or filters.passing is not None
+    return Tier(Tier.ARTICLE * by_article | Tier.SEGMENT * (len(used) > alone) | Tier.ALONE * alone)
 
-WHOLE = Grouping(NO_TIER, "0")
-# Front pages and section lists have no body, and are listed apart.
-BY_ARTICLE = Grouping(Tier.ARTICLE, "article_id", list="2 * held.bodiless > held.views")
-BY_TIME = Grouping(NO_TIER, "width_bucket(starts_at, :edges) - 1")
-BY_ARTICLE_AND_TIME = Grouping(Tier.ARTICLE, f"ARRAY[article_id, {BY_TIME.key}]")
-BREAKDOWNS = {
-    "section": _by_name(Tier.ARTICLE, "section", _DESCRIBED),
-    "author": _by_name(Tier.ARTICLE, "author", f"{_DESCRIBED}, unnest(authors) AS author"),
-    "source": _by_name(Tier.SEGMENT, "source"),
-    "referrer": _by_name(Tier.SEGMENT, "referrer"),
-    "device": _by_name(Tier.SEGMENT, "device"),
-    "trait": Grouping(
-        Tier.SEGMENT,
-        "trait.key || '=' || trait.value",
-        "trait.key || '=' || trait.value",
-        ", jsonb_each_text(traits) AS trait",
-    ),
-}
+
+def folded(text: ColumnElement[Any]) -> ColumnElement[str]:
+    """In lower case, whatever the database's locale. In C, lower() would know only ASCII."""
+    return func.lower(func.coalesce(text, "", type_=Text).collate("pg_c_utf8"))
+
+
+def value_of(dimension: Dimension, rows: FromClause) -> ColumnElement[Any]:
+    """A dimension with one value, in views, segments or articles."""
+    if dimension not in dimensions.without_column():
+        return rows.c[dimension.name]
+    return func.coalesce(rows.c.dimensions[dimension.name].astext, dimension.default, type_=Text)
+
+
+def each_value(
+    dimension: Dimension, holder: FromClause, rows: FromClause
+) -> tuple[FromClause, ColumnElement[Any]]:
+    """The rows, repeated for each value that `holder` among them has, and that value."""
+    if dimension is AUTHOR:
+        names = func.unnest(holder.c.authors).table_valued("name").render_derived()
+        return rows.join(names, true()), names.c.name
+    if dimension is TRAIT:
+        pairs = func.jsonb_each_text(holder.c.traits).table_valued("key", "value")
+        return rows.join(pairs, true()), func.concat(pairs.c.key, "=", pairs.c.value)
+    return rows, value_of(dimension, holder)
+
+
+@functools.cache
+def by(dimension: Dimension) -> Grouping:
+    on_article = dimension.kept is Kept.ON_ARTICLE
+
+    def group(facts: FromClause) -> Group:
+        rows = facts.join(articles, articles.c.id == facts.c.article_id) if on_article else facts
+        rows, name = each_value(dimension, articles if on_article else facts, rows)
+        return Group(rows, name if dimension is TRAIT else folded(name), name)
+
+    return Grouping(group, on_article, None if on_article else dimension)
+
+
+def _has_value(dimension: Dimension, facts: FromClause) -> ColumnElement[bool]:
+    name = f"wanted_{dimension.name}"
+    if dimension is TRAIT:
+        return facts.c.traits.contains(bindparam(name, type_=JSONB))
+    return func.coalesce(value_of(dimension, facts), "") == folded(bindparam(name, type_=Text))
+
+
+def _position(facts: FromClause) -> ColumnElement[int]:
+    return func.width_bucket(facts.c.starts_at, bindparam("edges"), type_=Integer) - 1
+
+
+WHOLE = Grouping(lambda facts: Group(facts, literal_column("0")))
+BY_ARTICLE = Grouping(
+    lambda facts: Group(facts, facts.c.article_id), by_article=True, pages_apart=True
+)
+BY_TIME = Grouping(lambda facts: Group(facts, _position(facts)))
+BY_ARTICLE_AND_TIME = Grouping(
+    lambda facts: Group(facts, array([facts.c.article_id, _position(facts)])), by_article=True
+)

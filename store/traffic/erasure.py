@@ -14,24 +14,23 @@ from sqlalchemy import (
     func,
     literal,
     select,
-    text,
     update,
 )
 from sqlalchemy.dialects.postgresql import insert
 
 from ...core.sites import Site
 from .. import sql
-from ..postgres import locks
-from ..postgres.batches import Columns, Shape
+from ..postgres import batches, locks
+from ..postgres.batches import Columns
 from ..publishers.sites import require_its_days
 from ..tables import forgotten, set_aside, sites, views
+from .views import change
 
 # A beacon that was sent again can be received a little after the view's last.
 _STRAGGLERS = timedelta(hours=1)
-_READERS = Shape(id="uuid", reader="uuid", started_at="epoch")
 
 
-def bar(connection: Connection, reader_hash: str) -> None:
+def mark_forgotten(connection: Connection, reader_hash: str) -> None:
     """From now on, views of this reader that have already started are stored without them."""
     locks.pause_scoring(connection)
     # The later clock of two, since collectors stamp views with their own.
@@ -40,7 +39,7 @@ def bar(connection: Connection, reader_hash: str) -> None:
     connection.execute(statement.on_conflict_do_update(index_elements=["reader"], set_={"at": now}))
 
 
-def barred(connection: Connection) -> list[str]:
+def forgotten_readers(connection: Connection) -> list[str]:
     return [reader.hex for reader in connection.scalars(select(forgotten.c.reader))]
 
 
@@ -51,18 +50,18 @@ def views_of(connection: Connection, reader_hash: str) -> list[Row]:
 
 def anonymize(connection: Connection, ids: list[UUID]) -> None:
     locks.hold_scoring_rules(connection)
-    connection.execute(sql.rolled_up("anonymize_views"), {"ids": ids})
+    change(connection, "anonymize_views", {"ids": ids})
 
 
 def forgotten_views(connection: Connection, columns: Columns) -> set[UUID]:
     """The ids of those views in a batch that will be stored without their reader."""
-    statement = sql.statement("find_forgotten_views", batch=_READERS.sql)
-    return set(connection.scalars(statement, _READERS.parameters(columns)))
+    given = batches.as_arrays(columns, ("id", "reader", "started_at"))
+    return set(connection.scalars(sql.statement("find_forgotten_views"), given))
 
 
 def scrub_set_aside(connection: Connection, reader_hash: str) -> int:
     holding = select(set_aside.c.id, set_aside.c.record).where(
-        text("position(:wanted IN record) > 0").bindparams(wanted=reader_hash.encode())
+        func.pg_catalog.position(set_aside.c.record, literal(reader_hash.encode())) > 0
     )
     entries = connection.execute(holding).all()
     for entry in entries:
@@ -127,5 +126,4 @@ def prune(
     """Delete some of a day's views and keep their counts. Returns how many went."""
     locks.hold_scoring_rules(connection)
     parameters = {"site": site_id, "since": day[0], "until": min(day[1], horizon), "limit": limit}
-    statement = sql.rolled_up("prune_views")
-    return connection.execute(statement, parameters | {"quiet": horizon - _STRAGGLERS}).scalar_one()
+    return change(connection, "prune_views", parameters | {"quiet": horizon - _STRAGGLERS})

@@ -5,11 +5,13 @@ from typing import IO
 from sqlalchemy import Connection, Select, Text, cast, func, select
 from sqlalchemy.dialects.postgresql import JSONB
 
+from ...core import dimensions
 from ...core.modes import MODES
 from ...core.periods import EARLIEST, LATEST, Period
 from ...core.sites import Site
 from ..postgres import database
 from ..tables import articles, views
+from ..totals.selections import value_of
 from .views import RELATIVE_MEASURES
 
 
@@ -23,6 +25,7 @@ def of_views(site: Site, period: Period) -> Select:
             *views.c["device", "source", "referrer", "gated"],
             func.replace(cast(views.c.reader, Text), "-", "", type_=Text).label("reader_hash"),
             *views.c["traits", *RELATIVE_MEASURES, *MODES, "mode_model"],
+            *(value_of(each, views).label(each.name) for each in dimensions.without_column()),
         )
         .join_from(views, articles, articles.c.id == views.c.article_id)
         .where(

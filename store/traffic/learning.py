@@ -50,7 +50,7 @@ def take_watermark(engine: Engine, now: datetime) -> Watermark:
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingViews:
     """A site's settled views that are not gated. Fresh ones are those beyond the `known` mark."""
 
     connection: Connection

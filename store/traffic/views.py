@@ -9,9 +9,10 @@ from sqlalchemy import ARRAY, BigInteger, Connection, Engine, any_, func, litera
 
 from ...core.modes import MODES
 from .. import sql
-from ..postgres import locks
-from ..postgres.batches import Columns, Shape
+from ..postgres import batches, locks
+from ..postgres.batches import Columns
 from ..tables import sites, views
+from ..totals import counters
 
 OPEN_FOR = timedelta(seconds=45)
 SETTLED_AFTER = timedelta(minutes=30)
@@ -26,52 +27,31 @@ IMPORTED_SEQ = -1
 MEASURES = ("dwell", "engaged", "depth", "viewport", "length")
 RELATIVE_MEASURES = ("relative_depth", "speed", "normalized_engagement")
 
-_FIXED = {
-    "id": "uuid",
-    "site_id": "int",
-    "article_id": "bigint",
-    "started_at": "epoch",
-    "device": "text",
-    "source": "text",
-    "referrer": "text",
-}
-_SCORES = {**dict.fromkeys(MODES, "real"), "mode_model": "int"}
-_RUNNING = {
-    "seq": "int",
-    "seen_at": "epoch",
-    "visible": "bool",
-    "gated": "bool",
-    "reader": "uuid",
-    "traits": "jsonb",
-    **dict.fromkeys((*MEASURES, "top"), "float8"),
-    **dict.fromkeys(RELATIVE_MEASURES, "real"),
-    **_SCORES,
-}
-_PERSONAL = ("reader", "traits")
-_WORKED_OUT = ("visible", *_PERSONAL)
-_WHOLE = Shape(**_FIXED, **_RUNNING)
-_RESCORED = Shape(id="uuid", **_SCORES)
-_IDS = ARRAY(BigInteger)
-MOVES = Shape(source="bigint", target="bigint")
+_SCORES = (*MODES, "mode_model")
+# A batch's columns, by how upsert_views.sql takes them.
+_AS_JSON = ("device", "source", "referrer", "dimensions", "traits")
+_AS_ARRAYS = (
+    *("id", "site_id", "article_id", "started_at", "seq", "seen_at", "visible", "gated", "reader"),
+    *("top", *MEASURES, *RELATIVE_MEASURES, *_SCORES),
+)
+
+
+def change(connection: Connection, statement: str, parameters: Mapping[str, object]) -> int:
+    """Run one of the statements that end in `roll_up`, and return how many views it changed."""
+    given = {**parameters, "alone": counters.rolled_up_alone()}
+    return connection.execute(sql.statement(statement), given).scalar_one()
 
 
 def upsert(connection: Connection, columns: Columns) -> int:
     """Store scored views, no two with the same id, and return how many were new or newer."""
-    statement = sql.rolled_up(
-        "upsert_views",
-        batch=_WHOLE.sql,
-        as_given=", ".join(name for name in _WHOLE.types if name not in _WORKED_OUT),
-        running_totals=", ".join(
-            name for name in (*_RUNNING, "generation") if name not in _PERSONAL
-        ),
-    )
-    return connection.execute(statement, _WHOLE.parameters(columns)).scalar_one()
+    given = batches.as_arrays(columns, _AS_ARRAYS) | batches.as_json(columns, _AS_JSON)
+    return change(connection, "upsert_views", given)
 
 
 def made_up(connection: Connection) -> Columns | None:
     """A batch of one view of no article, to be rolled back. None if there is no site."""
     site_id = connection.scalar(select(func.min(sites.c.id)))
-    view = dict.fromkeys(_WHOLE.types) | {
+    view = dict.fromkeys(_AS_ARRAYS + _AS_JSON) | {
         "id": uuid4(),
         "site_id": site_id,
         "article_id": -1,
@@ -97,7 +77,7 @@ def close_silent(engine: Engine, cutoff: datetime, now: datetime) -> bool:
     parameters = {"cutoff": cutoff, "limit": STEP} | open_window(now)
     with engine.begin() as connection:
         locks.hold_scoring_rules(connection)
-        closed = connection.execute(sql.rolled_up("close_views"), parameters).scalar_one()
+        closed = change(connection, "close_views", parameters)
     with engine.begin() as connection:
         # With batches held back, none can slip another such view in behind the mark.
         if locks.try_to_pause_scoring(connection, 0.25):
@@ -127,24 +107,20 @@ def lock_stale(
 
 
 def set_scores(connection: Connection, columns: Columns) -> None:
-    statement = sql.rolled_up("rescore_views", batch=_RESCORED.sql)
-    connection.execute(statement, _RESCORED.parameters(columns))
+    change(connection, "rescore_views", batches.as_arrays(columns, ("id", *_SCORES)))
 
 
 def of_articles(connection: Connection, article_ids: list[int]) -> list[UUID]:
-    query = select(views.c.id).where(views.c.article_id == any_(literal(article_ids, _IDS)))
+    """The views of these articles, and those that they led to."""
+    ids = literal(article_ids, ARRAY(BigInteger))
+    query = select(views.c.id).where(
+        (views.c.article_id == any_(ids)) | (views.c.from_article == any_(ids))
+    )
     return list(connection.scalars(query.order_by(views.c.id)))
 
 
-def move(
-    connection: Connection, targets: Mapping[int, int], only: Sequence[UUID] | None = None
-) -> None:
-    """Give each key's views, or only these of them, to the article that it maps to."""
+def move(connection: Connection, targets: Mapping[int, int], ids: Sequence[UUID]) -> None:
+    """In these views, put the article that each key maps to in its place."""
     locks.hold_scoring_rules(connection)
-    among = "true" if only is None else "views.id = ANY (:only)"
-    statement = sql.rolled_up("move_views", batch=MOVES.sql, among=among)
-    connection.execute(statement, moves(targets) | {"only": only})
-
-
-def moves(targets: Mapping[int, int]) -> dict[str, str]:
-    return MOVES.parameters({"source": list(targets), "target": list(targets.values())})
+    moves = {"sources": list(targets), "targets": list(targets.values())}
+    change(connection, "move_views", moves | {"ids": ids})

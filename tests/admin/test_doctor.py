@@ -35,7 +35,7 @@ def test_each_trouble_in_the_database_has_its_remedy(engine, site, tmp_path):
     Ingest(engine).write_records([b"junk"])
     stored.rows(
         engine,
-        "INSERT INTO dwell_models VALUES (1, 1, '{}', 'x'); UPDATE sites SET dwell_model = 1",
+        "INSERT INTO models VALUES (1, 'dwell', 1, '{}', 'x', now(), true)",
     )
     assert troubles(doctor.of_database(engine, None)) == {
         "set-aside records": "dwellctl set-aside list",

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from dwell.store.postgres import database
-from dwell.store.publishers import articles, sites, tokens
+from dwell.store.publishers import article_names, articles, sites, tokens
 from dwell.stream.ingest import Ingest
 from tests.support import serving
 from tests.support.editors import PARAGRAPHS, STORIES, Editor
@@ -42,7 +42,7 @@ def busy_site(postgres):
             site = sites.add(connection, "news.example", timezone=zone)
             blank = dict.fromkeys(("cms_id", *articles.FROM_PUBLISHER))
             text = "\n\n".join(PARAGRAPHS)
-            articles.publish(connection, site.id, [blank | {"url": f"{URL}/0", "text": text}])
+            article_names.publish(connection, site.id, [blank | {"url": f"{URL}/0", "text": text}])
         Ingest(engine).write(list(_views()))
         with serving.client(engine) as http:
             yield engine, http

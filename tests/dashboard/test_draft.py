@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from dwell.admin import import_articles, import_views
 from dwell.admin.files.tables import Options
-from dwell.training import forecasts
+from dwell.jobs import runner
 from tests.support import planted, tastes
 from tests.support.editors import in_words, mix
 
@@ -29,7 +29,7 @@ def test_a_writer_gets_a_forecast_and_an_article_shows_its_own_against_the_outco
         (import_views, simulated.view_rows(50)),
     ):
         job.run(engine, site, [tastes.write_lines(tmp_path / "rows.jsonl", rows)], Options())
-    forecasts.fit(engine, site)
+    runner.run(engine, "forecast", site.id)
     submit(text)
     expect(page.locator("#gain .paragraphs p")).to_have_text(text.split("\n\n"))
     answer = newcomer.http.post("/v1/sites/news.example/forecast", json={"text": text}).json()

@@ -6,7 +6,8 @@ import time
 from playwright.sync_api import expect
 from sqlalchemy import event
 
-from dwell.store import dwell_models, jobs
+from dwell.store import jobs
+from dwell.store.models import Versions
 from dwell.stream.ingest import Ingest
 from tests.support.editors import in_words, mix, seconds
 from tests.support.samples import CHROME, URL, beacon, observation
@@ -99,16 +100,24 @@ def test_models_show_their_error_beside_the_baselines_and_the_running_jobs(newco
     errors = {"candidate": 5.83, "baseline": 5.91, "ridge": 6.48, "median": 10.49}
     report = {"mode": "full", "views": 19_440, "reason": None}
     report["metrics"] = {name: {"mae": error} for name, error in errors.items()}
-    with newcomer.engine.begin() as connection:
-        dwell_models.make_live(
-            connection, site.id, dwell_models.add(connection, site.id, report, b".")
-        )
-        job = jobs.add(connection, site.id, {})
-    newcomer.click("Models")
-    (row,) = newcomer.table("versions")
-    shown = [row[name] for name in ("Views", "Its error", "Without SAN", "Ridge", "Median")]
-    assert shown == ["19,440", "5.8s", "5.9s", "6.5s", "10.5s"]
-    assert newcomer.table("jobs")[0]["Stage"] == "Waiting for a trainer"
-    with newcomer.engine.begin() as connection:
-        jobs.record(connection, job, progress=["Epoch 2", 30, 120])
-    expect(newcomer.page.locator("progress")).to_have_attribute("value", "30")
+    with newcomer.engine.connect() as holder:
+        with newcomer.engine.begin() as connection:
+            versions = Versions(connection, "dwell", site.id)
+            versions.make_live(versions.add(report, b"."))
+            jobs.add(connection, holder, "retrain", site.id, {})
+        newcomer.click("Models")
+        (row,) = newcomer.table("versions")
+        shown = [row[name] for name in ("Views", "Its error", "Without SAN", "Ridge", "Median")]
+        assert shown == ["19,440", "5.8s", "5.9s", "6.5s", "10.5s"]
+        assert newcomer.table("jobs")[0]["Stage"] == "Waiting for its turn"
+        with newcomer.engine.begin() as connection:
+            job = jobs.claim(connection, holder, bool)
+            jobs.record_progress(connection, job, ["Epoch 2", 30, 120])
+        expect(newcomer.page.locator("progress")).to_have_attribute("value", "30")
+        with newcomer.engine.begin() as connection:
+            jobs.finish(connection, job, {"status": "failed", "reason": "<b>No</b> room."})
+            versions = Versions(connection, "dwell", site.id)
+            versions.make_live(versions.add(report | {"reason": "it is worse"}, b"."), pinned=True)
+    expect(newcomer.page.locator(".warn")).to_contain_text("<b>No</b> room.")
+    expect(newcomer.page.locator("#versions")).to_contain_text("Version 2 · live, pinned")
+    expect(newcomer.page.locator("#versions")).not_to_contain_text("Not used")

@@ -1,18 +1,20 @@
 """What earlier releases stored must open whole. tests/support/formats.py made the folders."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
 from alembic import command
 
 from dwell.migrations import schema
-from dwell.store.postgres import database
+from dwell.store.postgres import database, embedded
 from dwell.store.publishers import sites, tokens
 from dwell.stream.ingest import Ingest
-from dwell.training import forecaster
 from dwell.training.predictor import Article, Predictor
 from tests.support import stored
+from tests.support.newsroom import forecast_of
+from tests.support.processes import eventually
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 
@@ -26,7 +28,7 @@ def test_a_database_a_record_and_a_model_still_open(kept, dwellctl, engine):
 
     with engine.connect() as connection:
         site = sites.find(connection, None)
-    forecast = forecaster.Service().draft(engine, site, expected["draft"])
+    forecast = forecast_of(expected["draft"], engine, site)
     assert forecast["modes"] == pytest.approx(expected["modes"], abs=0.01)
     assert forecast["dwell"] == pytest.approx(expected["dwell"], rel=0.01)
     (exported,) = Predictor.load(kept / "model.pt").predict([Article(text=expected["draft"])])
@@ -44,27 +46,54 @@ def test_a_database_a_record_and_a_model_still_open(kept, dwellctl, engine):
     stored.assert_rollups_equal_rows(engine)
 
 
-def test_the_first_schema_is_upgraded_with_its_rollups_counted_afresh(postgres):
+def test_an_upgrade_that_is_killed_half_way_can_be_run_again(postgres, dwellctl):
+    kept, pg_restore = RELEASES[0], embedded.programs() / "pg_restore"
+    with postgres.database(template="template0") as url:
+        subprocess.run([pg_restore, "-O", "-d", url, kept / "database.dump"], check=True)
+        engine = database.engine(database.connector(url))
+        before = stored.everything(engine)
+        with engine.begin() as connection:
+            connection.exec_driver_sql("LOCK training_jobs")  # which the last step needs
+            upgrade = dwellctl.start("db", "upgrade", DWELL_DATABASE_URL=url)
+            eventually(lambda: stored.count(engine, "pg_locks WHERE NOT granted"))
+            upgrade.kill()
+        assert stored.everything(engine) == before
+        summary = json.loads(dwellctl("summary", "--json", DWELL_DATABASE_URL=url))
+        assert summary == json.loads((kept / "expected.json").read_text())["summary"]
+        stored.assert_rollups_equal_rows(engine)
+        engine.dispose()
+
+
+def test_the_first_revision_makes_the_schema_that_was_released(postgres):
+    def dumped(url):
+        dump = [embedded.programs() / "pg_dump", "-sO", "--restrict-key=x", url]
+        return subprocess.run(dump, check=True, capture_output=True, text=True).stdout
+
+    with postgres.database("template0") as made, postgres.database("template0") as released:
+        engine = database.engine(database.connector(made))
+        with engine.begin() as connection:
+            command.upgrade(schema.alembic_config(connection), "0002")
+        engine.dispose()
+        restore = [embedded.programs() / "pg_restore", "-sO", "-d", released]
+        subprocess.run([*restore, RELEASES[0] / "database.dump"], check=True)
+        assert dumped(made) == dumped(released)
+
+
+def test_a_version_that_was_rolled_back_to_is_pinned_by_the_upgrade(postgres):
     with postgres.database(template="template0") as url:
         engine = database.engine(database.connector(url))
         with engine.begin() as connection:
-            command.upgrade(schema.alembic_config(connection), "0001")
+            command.upgrade(schema.alembic_config(connection), "0002")
             connection.exec_driver_sql("""
-                INSERT INTO sites (name, timezone) VALUES ('news.example', 'Asia/Tehran');
-                INSERT INTO hosts (host, site_id) VALUES ('news.example', 1);
-                INSERT INTO articles (site_id, url)
-                VALUES (1, 'https://news.example/a'), (1, 'https://news.example/b');
-                INSERT INTO views (
-                    id, site_id, article_id, started_at, dwell, seq, generation, visible, gated,
-                    referrer
-                )
-                SELECT uuidv4(), 1, n, now(), 20, 1, 1, false, false, 'https://news.example/a'
-                FROM generate_series(1, 2) AS n
+                INSERT INTO sites (name, timezone, dwell_model)
+                VALUES ('rolled.back', 'UTC', 1), ('as.trained', 'UTC', 2), ('forced.on', 'UTC', 3);
+                INSERT INTO dwell_models (site_id, version, report)
+                SELECT id, n, jsonb_build_object('promoted', n < 3)
+                FROM sites, generate_series(1, 3) AS n
             """)
         schema.upgrade(engine)
-        stored.assert_rollups_equal_rows(engine)
-        totals = "SELECT sum(views), sum(led_on) FROM rollups WHERE tier = 0"
-        assert stored.rows(engine, totals) == [(2, 1)]
+        live = stored.rows(engine, "SELECT site_id, version, pinned FROM models WHERE live")
+        assert sorted(live) == [(1, 1, True), (2, 2, False), (3, 3, True)]
         engine.dispose()
 
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dwell.core import records
-from dwell.store.publishers import articles, sites
+from dwell.store.publishers import article_names, articles, sites
 from dwell.stream.ingest import Ingest
 from tests.support import stored
 from tests.support.samples import URL, observation
@@ -99,7 +99,7 @@ def test_the_newest_beacon_describes_an_article_except_where_the_publisher_did(
     assert stored.rows(engine, described) == [("New", "Desk", None)]
     with engine.begin() as connection:
         blank = dict.fromkeys([*articles.FROM_PUBLISHER, "cms_id"])
-        articles.publish(connection, site.id, [blank | {"url": URL, "title": "Supplied"}])
+        article_names.publish(connection, site.id, [blank | {"url": URL, "title": "Supplied"}])
     ingest.write([observation(title="Forged", section="City", seen_at=NOON + 99)])
     assert stored.rows(engine, described) == [("Supplied", "Desk", "City")]
 

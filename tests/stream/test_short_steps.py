@@ -9,7 +9,7 @@ import pytest
 
 from dwell.admin import prune
 from dwell.core.errors import DwellError
-from dwell.store.publishers import articles, sites
+from dwell.store.publishers import article_names, articles, sites
 from dwell.store.totals import recounts
 from dwell.store.traffic import views
 from dwell.stream.ingest import Ingest
@@ -123,9 +123,9 @@ def test_an_import_names_and_merges_articles_in_steps_and_a_conflict_stores_noth
     dwellctl("import", "views", "views.csv")
     names = [(None, "0"), *((f"{URL}/{n}", str(n)) for n in range(5))]
     with pytest.raises(DwellError, match="cannot also have"):
-        articles.resolve_in_steps(engine, site.id, [*names, (f"{URL}/0", "9")])
+        article_names.resolve_in_steps(engine, site.id, [*names, (f"{URL}/0", "9")])
     assert stored.count(engine, "articles") == 3
-    ids = articles.resolve_in_steps(engine, site.id, names)
+    ids = article_names.resolve_in_steps(engine, site.id, names)
     assert (ids[0], stored.count(engine, "articles")) == (ids[1], 5)
     assert dwellctl.json("article", f"{URL}/2")["views"] == 3
     stored.assert_rollups_equal_rows(engine)

@@ -49,7 +49,8 @@ worker.Worker._store_views = store_views
 
 # It holds every batch back while it recounts, to show that a refusal is caught.
 RECOUNT_UNDER_LOCK = """
-from dwell.store import locks, recounts
+from dwell.store.postgres import locks
+from dwell.store.totals import recounts
 mend = recounts.mend
 def locked(engine, site_id):
     with engine.begin() as connection:

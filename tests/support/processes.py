@@ -69,9 +69,9 @@ class Dwellctl:
     def __init__(self, folder, **settings):
         self.folder = Path(folder)
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("DWELL_")}
-        self.env = (
-            inherited | {"DWELL_HOME": str(self.folder / "home"), "TMPDIR": str(folder)} | settings
-        )
+        # No model is trained behind a test's back, unless it asks for that.
+        usual = {"DWELL_HOME": str(self.folder / "home"), "DWELL_RETRAIN_EVERY": "off"}
+        self.env = inherited | usual | {"TMPDIR": str(folder)} | settings
         self._started = []
         self.program = [DWELLCTL]
 

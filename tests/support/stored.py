@@ -30,7 +30,7 @@ def everything(engine):
     )
 
 
-def assert_rollups_equal_rows(engine):
+def assert_rollups_equal_rows(engine, alone=()):
     zones = {site.id: ZoneInfo(site.timezone) for site in rows(engine, "SELECT * FROM sites")}
     expected = defaultdict(Counter)
     late = "views WHERE visible AND seen_at < (SELECT closed_before FROM installation)"
@@ -40,17 +40,22 @@ def assert_rollups_equal_rows(engine):
         quarter = start.replace(minute=start.minute // 15 * 15, second=0, microsecond=0)
         day = start.astimezone(zones[view.site_id]).date()
         host = view.referrer and view.referrer.removeprefix("https://").partition("/")[0]
-        who = view.device, view.source, host, json.dumps(view.traits, sort_keys=True)
+        others = view.dimensions or {}
+        combined = {name: value for name, value in others.items() if name not in alone} or None
+        who = view.device, view.source, host, json.dumps([view.traits, combined], sort_keys=True)
         credits = [(view.article_id, _counters(view))]
         if view.from_article and view.length != 0:
             credits.append((view.from_article, {"led_on": 1}))
         for article, counters in credits:
             expected[view.site_id, article, who, day].update(counters)
+            for name in others.keys() & alone:
+                lone = None, None, None, json.dumps([None, {name: others[name]}])
+                expected[view.site_id, 0, lone, day].update(counters)
             for period in quarter, day:
                 for split in (article, None), (0, who), (0, None):
                     expected[view.site_id, *split, period].update(counters)
     segments = {
-        s.id: (s.device, s.source, s.referrer, json.dumps(s.traits, sort_keys=True))
+        s.id: (s.device, s.source, s.referrer, json.dumps([s.traits, s.dimensions], sort_keys=True))
         for s in rows(engine, "SELECT * FROM segments")
     }
     actual = {}
@@ -62,7 +67,7 @@ def assert_rollups_equal_rows(engine):
         assert tier & 1 == bool(article)
         if counters := _nonzero(counters):
             period = start.astimezone(zones[site]).date() if tier >= 4 else start
-            actual[site, article, segments[segment] if tier & 2 else None, period] = counters
+            actual[site, article, segments[segment] if tier & 10 else None, period] = counters
     assert actual == {key: _nonzero(counters) for key, counters in expected.items()}
 
 

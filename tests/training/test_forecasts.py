@@ -2,6 +2,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,11 +13,18 @@ from dwell.admin.files.tables import Options
 from dwell.cli import main
 from dwell.core.errors import DwellError, ModelError
 from dwell.core.modes import MODES
+from dwell.jobs import runner
 from dwell.models.forecast import feature_sets
+from dwell.models.modes import starter
+from dwell.store.models import Versions
 from dwell.store.totals import outcomes
+from dwell.stream import rescoring
 from dwell.stream.ingest import Ingest
-from dwell.training import forecaster, forecasts
+from dwell.training import forecasts
+from dwell.training.serving import LiveModels
+from dwell.web.app import App
 from tests.support import commands, planted, stored, tastes
+from tests.support.newsroom import forecast_of
 from tests.support.samples import observation
 
 ROUTE = "/v1/sites/news.example/forecast"
@@ -72,32 +80,42 @@ def test_a_draft_is_forecast_alike_over_http_and_in_the_cli(publish, forecast, h
     assert "outcome" in forecast("article", "/story/5")
 
 
-def test_a_refit_that_is_no_better_than_the_average_withdraws_the_mix(engine, site, publish):
-    service, simulated = forecaster.Service(), publish(planted.Site(60, ["length"]), views=30)
-    forecasts.fit(engine, site)
-    assert service.draft(engine, site, simulated.texts[0])["modes"]
+def test_a_refit_that_is_no_better_than_the_average_withdraws_the_mix(
+    engine, site, publish, database_url
+):
+    models, simulated = LiveModels(), publish(planted.Site(60, ["length"]), views=30)
+    runner.run(engine, "forecast", site.id)
+    assert forecast_of(simulated.texts[0], engine, site, models)["modes"]
 
     publish(planted.Site(60, seed=1), views=0)  # other texts, which say nothing of these views
-    forecasts.fit(engine, site)
-    stored.rows(engine, "INSERT INTO mixtures SELECT 2, origin, parameters FROM mixtures")
-    assert service.draft(engine, site, simulated.texts[0])["cautions"] == []
-    other = "jsonb_set(parameters, '{means, 0, 0}', '3')"
-    stored.rows(engine, f"UPDATE mixtures SET parameters = {other} WHERE version = 2")
-    answer = service.draft(engine, site, simulated.texts[0])
+    runner.run(engine, "forecast", site.id)
+    mixture = starter.mixture()
+    rescoring.make_live(engine, replace(mixture, means=mixture.means + 0.1), "another")
+    assert rescoring.restore(engine, 1) == 3
+    assert forecast_of(simulated.texts[0], engine, site, models)["cautions"] == []
+    rescoring.restore(engine, 2)
+    answer = forecast_of(simulated.texts[0], engine, site, models)
     assert answer["modes"] is answer["low"] is answer["high"] is None
     assert "no better than the site's average" in answer["reason"]
     assert "mode model has changed" in answer["cautions"][-1]
     assert answer["usual"]
     assert answer["quadratic"]["a"] <= 0
 
+    model = commands.in_process(database_url, "model")
+    assert "Version 1 of news.example's forecast is live" in model("use", 1, "--kind", "forecast")
+    assert forecast_of(simulated.texts[0], engine, site, models)["modes"]
+    listed = json.loads(model("list", "--json"))["forecasts"]
+    assert [(each["version"], each["pinned"]) for each in listed] == [(2, False), (1, True)]
+    assert "live, pinned" in model("list", "--kind", "forecast")
 
-def test_a_server_loads_a_model_before_anyone_asks(engine, site, publish):
-    service, simulated = forecaster.Service(), publish(planted.Site(50), views=11)
-    forecasts.fit(engine, site)
+
+def test_a_server_loads_a_model_before_anyone_asks(engine, site, publish, monkeypatch):
+    app, simulated = App(engine, None), publish(planted.Site(50), views=11)
+    runner.run(engine, "forecast", site.id)
     with pytest.raises(TimeoutError):
-        asyncio.run(asyncio.wait_for(service.keep_ready(engine), 0.1))
-    stored.rows(engine, "UPDATE forecast_models SET content = ''")
-    assert service.draft(engine, site, simulated.texts[0])["quadratic"]
+        asyncio.run(asyncio.wait_for(app.keep_models_loaded(), 0.1))
+    monkeypatch.delattr(Versions, "content")
+    assert forecast_of(simulated.texts[0], engine, site, app.models)["quadratic"]
 
 
 def test_evaluate_gives_table_3_even_when_the_views_are_gone(engine, publish, forecast):
@@ -107,7 +125,7 @@ def test_evaluate_gives_table_3_even_when_the_views_are_gone(engine, publish, fo
     assert tuple(sets) == feature_sets.TABLE_3
     assert not sets["baseline+text"]["beats_average"]
     assert sets["baseline+engagement"]["correlations"]["long_read"] > 0.6
-    assert stored.count(engine, "forecast_models") == 0
+    assert stored.count(engine, "models WHERE kind = 'forecast'") == 0
 
 
 def test_ten_views_an_article_are_too_few(engine, site, publish):
@@ -151,10 +169,10 @@ def test_an_audience_is_shares_of_views_by_device_source_and_time(engine, site):
 
 
 def test_a_draft_has_the_dwell_models_estimate(engine, site, publisher):
-    service, text = forecaster.Service(), publisher.articles[75].text
-    assert service.draft(engine, site, text)["dwell"] is None
+    models, text = LiveModels(), publisher.articles[75].text
+    assert forecast_of(text, engine, site, models)["dwell"] is None
     publisher.retrain(epochs=1)
-    short, long = (service.draft(engine, site, text * times)["dwell"] for times in (1, 3))
+    short, long = (forecast_of(text * times, engine, site, models)["dwell"] for times in (1, 3))
     assert short["low"] < short["median"] < short["high"]
     assert short["median"] < long["median"]
 

@@ -8,7 +8,7 @@ import pytest
 from dwell.core.errors import NotFoundError
 from dwell.core.progress import silent
 from dwell.models.modes import mixture_files, mixture_fitting, starter
-from dwell.store.publishers import articles, sites
+from dwell.store.publishers import article_names, articles, sites
 from dwell.store.traffic import samples
 from dwell.stream import rescoring
 from dwell.stream.ingest import Ingest
@@ -69,8 +69,9 @@ def test_the_sample_has_no_bounce_and_no_unscored_or_unsettled_view(engine, site
 def test_a_fit_gives_words_a_minute_and_counts_the_views_that_then_change(engine, site, history):
     with engine.begin() as connection:
         given = dict.fromkeys(("cms_id", *articles.FROM_PUBLISHER))
-        articles.publish(connection, site.id, [given | {"url": URL, "text": "word " * 500}])
-    mixture, report = mode_fits.fit(engine, mode_fits.Request(2000, starts=1), silent)
+        article_names.publish(connection, site.id, [given | {"url": URL, "text": "word " * 500}])
+    report = mode_fits.fit(engine, mode_fits.Request(2000, starts=1), silent)
+    mixture = mixture_files.from_json(report)
     read = report["table"][3]
     pace = 500 * read["relative_depth"] * 60 / read["dwell"]
     assert (read["mode"], read["words_a_minute"][1]) == ("read", pytest.approx(pace, rel=0.15))
@@ -98,7 +99,7 @@ def test_a_fit_is_applied_only_when_asked_and_an_earlier_model_can_return(engine
 
 
 def test_applying_again_finishes_what_was_cut_short(engine, history, modes):
-    mixture, _ = mode_fits.fit(engine, mode_fits.Request(VIEWS, starts=1), silent)
+    mixture = mixture_files.from_json(mode_fits.fit(engine, mode_fits.Request(VIEWS, 1), silent))
     rescoring.make_live(engine, mixture, "test")
     next(rescoring.rescore(engine, step=400))
     assert modes("fit", "--apply") == "Mode model 2 is live. Re-scored 2,000 views.\n"
@@ -114,3 +115,12 @@ def test_select_prints_a_table_and_draws_a_plot(history, modes, tmp_path, monkey
 
 def test_an_installation_with_no_views_is_told_why_there_is_no_fit(dwellctl):
     assert "too few views to fit modes: 0 " in dwellctl.error("modes", "fit")
+
+
+def test_model_use_rolls_the_modes_back_too(engine, modes, database_url):
+    before = likeliest(engine)
+    assert "model 2 is live" in modes("fit", "--apply", "--starts", 1)
+    model = commands.in_process(database_url, "model")
+    assert model("use", 1, "--kind", "modes") == "Mode model 1 is live. Re-scored 2,400 views.\n"
+    assert likeliest(engine) == before
+    assert "model 3 is live" in modes("apply", 2)

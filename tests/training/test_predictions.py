@@ -8,7 +8,7 @@ from dwell.admin import forget
 from dwell.models.san import views
 from dwell.models.san.model import Model
 from dwell.store.publishers import tokens
-from dwell.training import versions
+from dwell.training import dwell_models
 from dwell.training.predictor import Article, Predictor
 from tests.support import stored
 
@@ -141,7 +141,10 @@ def test_a_forgotten_reader_leaves_every_version_and_the_running_server(
     assert theirs[0]["known_reader"]
 
     def contents():
-        return [row.content for row in stored.rows(engine, "SELECT content FROM dwell_models")]
+        return [
+            row.content
+            for row in stored.rows(engine, "SELECT content FROM models WHERE kind = 'dwell'")
+        ]
 
     key = np.array([views.reader_key(reader_hash)])
     traces = [each.tobytes() for each in (key, key << 3 | 1, key << 3 | 2)]
@@ -154,7 +157,7 @@ def test_a_forgotten_reader_leaves_every_version_and_the_running_server(
     # One that was trained before they were forgotten, and comes in afterwards.
     late = Model.from_bytes(in_training)
     with engine.begin() as connection:
-        versions.admit(connection, site, late)
+        dwell_models.admit(connection, site, late)
     publisher.receive(300, days=(7, 8))
     assert publisher.retrain(epochs=1)["mode"] == "incremental"
     assert not any(trace in content for trace in traces for content in contents())

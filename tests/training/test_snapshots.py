@@ -27,7 +27,7 @@ def test_with_nothing_new_or_too_little_nothing_changes(publisher, engine):
     publisher.receive(30)
     outcome = publisher.retrain()
     assert (outcome["status"], "has 30 settled" in outcome["reason"]) == ("unchanged", True)
-    assert stored.count(engine, "dwell_models") == 1
+    assert stored.count(engine, "models WHERE kind = 'dwell'") == 1
 
 
 def test_views_imported_with_an_old_date_are_not_missed_and_replay_is_bounded(

@@ -5,6 +5,7 @@ import json
 import msgspec
 import pytest
 
+from dwell.core.modes import MODES
 from dwell.store.publishers import sites, tokens
 from dwell.web import access, queries
 from tests.support import stored
@@ -107,15 +108,23 @@ def test_each_answer_is_as_described_and_is_the_clis_too(http, dwellctl, engine)
         for m in range(60)
     ]
     http.post("/v1/beacon", json=[*views, beacon(visible=True, url=URL + "/open")])
-    shapes = {route.path.rpartition("/")[2]: route.responses for route in queries.router.routes}
+    shapes = {
+        route.path.rpartition("/")[2]: route.response_model for route in queries.router.routes
+    }
     for route in (*COMMANDS, "now", "status"):
         answer = http.get(f"{SITE}/{route}").json()
-        assert msgspec.convert(answer, shapes[route.partition("?")[0]][200]["model"]) == answer
+        typed = msgspec.convert(answer, shapes[route.partition("?")[0]])
+        assert json.loads(msgspec.json.encode(typed)) == answer
         if route in COMMANDS:
             # The two may be asked either side of a quarter of an hour.
             ours = dwellctl.json(*COMMANDS[route].split())
             assert ours == answer or ours == http.get(f"{SITE}/{route}").json()
-    described = http.get("/openapi.json").json()["paths"]["/v1/sites/{site}/articles"]["get"]
+    document = http.get("/openapi.json").json()
+    described = document["paths"]["/v1/sites/{site}/articles"]["get"]
+    schemas = document["components"]["schemas"]
+    assert list(schemas["Mix"]["properties"]) == list(MODES)
+    assert set(schemas["Summary"]["properties"]) - set(schemas["Summary"]["required"]) == {"before"}
+    assert {"Articles", "Forecast", "Predictions", "Published", "Error"} < schemas.keys()
     assert {"since", "trait", "offset", "format"} < {p["name"] for p in described["parameters"]}
 
 

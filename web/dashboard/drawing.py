@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
 
-from ...core import formats, modes
+from ...core import dimensions, formats, modes
 from .. import errors
 from . import assets
 
@@ -30,7 +30,7 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.filters |= {function.__name__: function for function in formats.ALL}
-_templates.globals |= {"MODES": modes.LEGEND, "asset": assets.address}
+_templates.globals |= {"MODES": modes.LEGEND, "DIMENSIONS": dimensions.ALL, "asset": assets.address}
 
 
 def fragment(name: str, **context: Any) -> str:
@@ -54,7 +54,7 @@ class PageRoute(APIRoute):
                 status, reason, _ = errors.explain(error)
                 # Signing in on the page that was asked for keeps a shared link's view.
                 name = "sign_in" if status == 401 else "error"
-                place = getattr(request.state, "place", None)
-                return page(name, status, place=place, code=status, reason=reason)
+                location = getattr(request.state, "location", None)
+                return page(name, status, location=location, code=status, reason=reason)
 
         return handle_or_explain

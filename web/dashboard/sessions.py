@@ -27,7 +27,7 @@ async def _secret(request: Request) -> str:
 @router.get("/sign-in")
 def sign_in_page() -> Response:
     """Opening a link changes nothing, so a chat's preview of it does not use it up."""
-    return drawing.page("sign_in", place=None)
+    return drawing.page("sign_in", location=None)
 
 
 @router.post("/sign-in", dependencies=[Depends(from_the_dashboard)])

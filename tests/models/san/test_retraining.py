@@ -94,7 +94,7 @@ def test_readers_who_were_away_keep_their_rows_and_adam_goes_on(history):
 
 def test_what_is_served_has_learned_from_the_held_out_views(history):
     old, _, _, model = history
-    held_out = old[np.isin(old.id, model.audition.ids)]
+    held_out = old[np.isin(old.id, model.held_out_predictions.ids)]
     assert error(model, held_out) < 0.97 * model.report["metrics"]["candidate"]["log_rmse"]
 
 

@@ -1,0 +1,69 @@
+"""A site's models, and the jobs that work for it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..store import jobs
+from ..store.models import Kind, Versions
+from ..store.tables import NO_SITE
+from .contexts import Context
+
+
+@dataclass
+class Job:
+    job: int
+    queued_at: str
+    attempts: int
+    stage: str | None
+    done: int | None
+    total: int | None
+    kind: str
+
+
+@dataclass
+class EndedJob:
+    """The last job of its kind, which failed, was cancelled or had too little to learn from."""
+
+    job: int
+    kind: str
+    ended_at: str
+    status: str
+    reason: str
+
+
+@dataclass
+class Models:
+    """`models` has the dwell model's versions. Each version comes with its training's report."""
+
+    site: str
+    models: list[dict[str, Any]]
+    jobs: list[Job]
+    forecasts: list[dict[str, Any]]
+    ended_jobs: list[EndedJob]
+
+
+def of(context: Context, *, every_site: bool) -> Models:
+    """Jobs for no one site are shown only to those who see them all."""
+    shown = {context.site.id, NO_SITE} if every_site else {context.site.id}
+    running = [
+        Job(job.id, context.time(job.created_at), job.attempts, stage, done, total, job.kind)
+        for job in jobs.unfinished(context.connection)
+        if job.site_id in shown
+        for stage, done, total in [job.progress or (None, None, None)]
+    ]
+    ended = [
+        EndedJob(job.id, job.kind, context.time(job.ended_at), status, job.outcome["reason"])
+        for job in jobs.latest(context.connection)
+        if job.site_id in shown and job.outcome
+        if (status := job.outcome["status"]) in ("failed", "cancelled", "unchanged")
+    ]
+    dwell_models, forecasts = _versions(context, "dwell"), _versions(context, "forecast")
+    return Models(context.site.name, dwell_models, running, forecasts, ended)
+
+
+def _versions(context: Context, kind: Kind) -> list[dict[str, Any]]:
+    return [
+        {"version": row.version, "live": row.live, "kept": row.kept}
+        | {"created_at": context.time(row.created_at), **row.report, "pinned": row.pinned}
+        for row in Versions(context.connection, kind, context.site.id).listing()
+    ]

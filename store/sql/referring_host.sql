@@ -1,1 +1,0 @@
-coalesce(nullif(split_part(referrer, '/', 3), ''), referrer)

@@ -1,2 +1,0 @@
-{recount}
-SELECT count(*) FROM deltas WHERE {counts_something}
