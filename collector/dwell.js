@@ -223,6 +223,7 @@
         ...view.totals,
         ...view.about,
         ...(consent && { reader: anonymousId, ...signedIn }),
+        platform: options.platform,
         elapsed: seconds(now() - view.began),
         dwell: seconds(view.dwell),
         engaged: seconds(view.engaged),

@@ -83,8 +83,18 @@ TRAIT = Dimension(
     meaning="What your site says of its readers. A view counts once for each of its traits.",
     help="Only readers with NAME=VALUE. It can be repeated.",
 )
+PLATFORM = Dimension(
+    "platform",
+    Kept.COMBINED,
+    label="Platform",
+    meaning="Where the page was shown: the web, unless its tag or its beacon names another.",
+    help="Only views on this platform, such as web.",
+    limit=Limit("platforms", 20),
+    default="web",
+    in_beacon=True,
+)
 
-ALL = {each.name: each for each in (SECTION, AUTHOR, SOURCE, REFERRER, DEVICE, TRAIT)}
+ALL = {each.name: each for each in (SECTION, AUTHOR, SOURCE, REFERRER, DEVICE, TRAIT, PLATFORM)}
 
 # What `views.dimensions` holds for one view.
 Values = dict[str, str] | None

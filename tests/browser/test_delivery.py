@@ -163,3 +163,10 @@ def test_global_privacy_control_overrides_consent(reader):
     reader.page.evaluate("dwell('consent', true); dwell('identify', 'u1', {age: '30s'})")
     assert not reader.finish().keys() & {"reader", "traits"}
     assert reader.page.evaluate(STORAGE) == [0, 0, ""]
+
+
+@pytest.mark.parametrize(("attribute", "platform"), [("", None), ("data-platform=iOS", "iOS")])
+def test_the_tag_can_name_the_platform(reader, attribute, platform):
+    reader.open(PAGE, tag=f"<script defer src=/dwell.js {attribute}></script>")
+    reader.read(1)
+    assert reader.finish().get("platform") == platform

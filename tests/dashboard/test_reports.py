@@ -8,7 +8,7 @@ import pytest
 from dwell.admin import prune
 from dwell.stream.ingest import Ingest
 from tests.support.editors import PARAGRAPHS, assert_row_shows, in_words, mix, seconds
-from tests.support.samples import URL, observation
+from tests.support.samples import URL, beacon, observation
 
 PAGES = [
     "/",
@@ -179,3 +179,17 @@ def test_after_a_prune_all_of_a_page_covers_one_range(newcomer, site):
     ]:
         newcomer.page.goto(path)
         assert newcomer.tiles()["Views"][0] == newcomer.table(table)[0]["Views"] == views
+
+
+def test_platforms_have_a_breakdown_and_a_filter(newcomer):
+    newcomer.http.post("/v1/beacon", json=[beacon(elapsed=0, platform=p) for p in ("ios", "", "")])
+    newcomer.click("Breakdowns")
+    newcomer.click("Platform")
+    assert [row["Views"].split()[0] for row in newcomer.table("groups")] == ["2", "1"]
+    newcomer.click("ios")
+    assert newcomer.tiles()["Views"][0] == "1"
+    assert newcomer.page.locator("select[name=platform] option").all_text_contents() == [
+        "Any",
+        "ios",
+        "web",
+    ]
