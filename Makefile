@@ -7,8 +7,10 @@ BIN := .venv/bin
 demo: .venv/installed
 	@$(BIN)/dwellctl demo
 
+# Tests start hundreds of processes, which may not be allowed to keep their own bytecode.
 test: .venv/installed-dev .venv/test-programs
-	$(BIN)/pytest --timeout=300 --numprocesses=2 --dist=loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/python -m compileall -q $(dir $(wildcard */__init__.py))
+	$(BIN)/pytest --timeout=300 --numprocesses=3 --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -11,6 +11,7 @@ x-dwell: &dwell
     PGPASSWORD: ${POSTGRES_PASSWORD:?Put POSTGRES_PASSWORD in .env}
     DWELL_KAFKA: kafka:9092
     DWELL_PUBLIC_URL: ${DWELL_PUBLIC_URL:-http://127.0.0.1:8000}
+    DWELL_RETRAIN_EVERY: ${DWELL_RETRAIN_EVERY:-1d}
     DWELL_TRUSTED_PROXIES: 172.29.0.0/24
   depends_on:
     postgres: { condition: service_healthy }

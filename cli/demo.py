@@ -51,7 +51,8 @@ def demo(port: options.Port = 0) -> None:
             flush=True,
         )
         served = App(engine, collector, *EVERYTHING, news_site.router())
-        with Schedule(engine, wiring.launcher(home), timedelta(days=1)).running():
+        briefly = {"retrain": {"epochs": 2}}
+        with Schedule(engine, wiring.launcher(home), timedelta(days=1), requests=briefly).running():
             process.run(
                 traffic.run(listener.getsockname()[1]),
                 _show_live(engine, site),

@@ -3,9 +3,10 @@
 import contextlib
 import logging
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import Any
 
 from sqlalchemy import Connection, Engine, Row
 
@@ -31,6 +32,7 @@ class Schedule:
     launcher: Launcher | None  # with none, its jobs wait for a trainer
     retrain_every: timedelta | None = None  # None trains nothing
     first_training_after: timedelta = timedelta(0)
+    requests: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # by kind
     _stop: threading.Event = field(default_factory=threading.Event)
 
     @contextlib.contextmanager
@@ -88,7 +90,8 @@ class Schedule:
                 if not (due := self.due(connection, kind)):
                     return
                 holder = stack.enter_context(self.engine.connect())
-                job_id = jobs.add(connection, holder, kind, due[0], {}, scheduled=True)
+                request = self.requests.get(kind, {})
+                job_id = jobs.add(connection, holder, kind, due[0], request, scheduled=True)
             job = runner.see_through(self.engine, job_id, lambda: self._work(job_id), self._go_on)
         if self.launcher and job.outcome["status"] != "done":
             level = logging.WARNING if job.outcome["status"] == "failed" else logging.INFO

@@ -19,7 +19,7 @@ from tests.support.publishers import Publisher
 
 pytest.register_assert_rewrite("tests.support.stored")
 
-# Tests run two at a time, and threads that spin while they wait would starve the other.
+# Tests run three at a time, and threads that spin while they wait would starve the others.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(

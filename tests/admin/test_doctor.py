@@ -41,7 +41,7 @@ def test_each_trouble_in_the_database_has_its_remedy(engine, site, tmp_path):
         "set-aside records": "dwellctl set-aside list",
         "dwell model": "dwellctl retrain --full --site news.example",
     }
-    stored.rows(engine, "UPDATE alembic_version SET version_num = '0001'")
+    stored.rows(engine, "UPDATE alembic_version SET version_num = '0002'")
     assert troubles(doctor.of_database(engine, None)) == {"schema": "dwellctl db upgrade"}
 
 

@@ -151,6 +151,7 @@ def test_an_import_keeps_none_either(engine, site, dwellctl, tmp_path):
 
 def test_an_article_stored_under_other_rules_is_found_by_its_url(http, engine):
     http.post("/v1/beacon", json=beacon())
-    stored.rows(engine, "UPDATE articles SET url = :url", url=f"{SITE}/confirm/483920")
+    for change in "UPDATE articles SET url = :url", "UPDATE article_names SET name = :url":
+        stored.rows(engine, change, url=f"{SITE}/confirm/483920")
     found = http.get("/v1/sites/news.example/article", params={"url": f"{SITE}/confirm/483920"})
     assert found.json()["views"] == 1

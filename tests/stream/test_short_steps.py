@@ -9,7 +9,7 @@ import pytest
 
 from dwell.admin import prune
 from dwell.core.errors import DwellError
-from dwell.store.publishers import article_names, articles, sites
+from dwell.store.publishers import article_names, sites
 from dwell.store.totals import recounts
 from dwell.store.traffic import views
 from dwell.stream.ingest import Ingest
@@ -116,7 +116,7 @@ def test_many_silent_views_are_closed_a_step_at_a_time(engine, site, monkeypatch
 def test_an_import_names_and_merges_articles_in_steps_and_a_conflict_stores_nothing(
     engine, site, dwellctl, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(articles, "STEP", 2)
+    monkeypatch.setattr(article_names, "STEP", 2)
     monkeypatch.setattr(views, "STEP", 2)
     rows = "".join(f"{n % 3},2026-05-0{1 + n}T09:00,20\n" for n in range(9))
     (tmp_path / "views.csv").write_text("article_id,started_at,dwell\n" + rows)

@@ -117,7 +117,7 @@ def test_an_installation_with_no_views_is_told_why_there_is_no_fit(dwellctl):
     assert "too few views to fit modes: 0 " in dwellctl.error("modes", "fit")
 
 
-def test_model_use_rolls_the_modes_back_too(engine, modes, database_url):
+def test_model_use_rolls_the_modes_back_too(engine, history, modes, database_url):
     before = likeliest(engine)
     assert "model 2 is live" in modes("fit", "--apply", "--starts", 1)
     model = commands.in_process(database_url, "model")

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import text
 
+from dwell.core.errors import TooLittleDataError
 from dwell.store.postgres import locks
 from dwell.stream.ingest import Ingest
 from dwell.training import snapshots
@@ -17,7 +18,7 @@ def fresh_views(engine, site, minutes_later=0, **request):
     now = datetime.now(UTC) + timedelta(minutes=minutes_later)
     try:
         return snapshots.take(engine, site, Request(**request), now).fresh.sum()
-    except snapshots.NothingToLearnError:
+    except TooLittleDataError:
         return 0
 
 
