@@ -35,7 +35,7 @@ def back_up(engine: Engine, address: Address, target: Path) -> None:
 
 
 def restore(engine: Engine, address: Address, source: Path) -> None:
-    """Into a database with no site, and then up to this release's schema."""
+    """Load a backup into a database with no site, and bring it up to this release's schema."""
     source = source.resolve(strict=True)
     if " installation " not in _run(engine, None, "pg_restore", "--list", source):
         raise DwellError(f"{source} is not a backup of dwell. Make one with: dwellctl db backup")

@@ -33,7 +33,7 @@ class Finding(NamedTuple):
 
 
 def of_database(engine: Engine, home: Path | None) -> Iterator[Finding]:
-    """`home` is the embedded server's. Nothing is changed, not even the schema."""
+    """Check the database and change nothing, not even the schema. `home` is the embedded one's."""
     with engine.connect() as connection:
         yield _server(connection)
         yield (current := _schema(connection))

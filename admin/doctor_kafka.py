@@ -19,7 +19,7 @@ _START_A_WORKER = "Start a worker, or another, with `dwellctl worker`, and see t
 
 
 def check(broker: Broker, engine: Engine | None) -> Iterator[Finding]:
-    """Without a database, only Kafka's own side is checked."""
+    """Check Kafka and the workers or, without a database, only Kafka's own side."""
     try:
         broker.reachable_options()
         yield Finding("broker", "ok", f"{','.join(broker.servers)} answers.")

@@ -17,7 +17,7 @@ from .files.tables import Text, Time
 def run(
     engine: Engine, site: Site, paths: Sequence[Path], options: tables.Options
 ) -> tuple[int, tables.Reader]:
-    """Returns the number of articles, and the reader with the rows that it skipped."""
+    """Import articles. Returns how many, and the reader with the rows that it skipped."""
     checker, reader = (tables.Reader(_layout(site), options, site.timezone) for _ in range(2))
     names = [(row["url"], row["cms_id"]) for rows in _read(checker, paths) for row in rows]
     count = len(set(article_names.resolve_in_steps(engine, site.id, names)))

@@ -52,7 +52,7 @@ def run(
     *,
     dry_run: bool = False,
 ) -> Outcome:
-    """Batches commit one by one, so that ingest goes on. If cut short, run it again."""
+    """Import views, in batches that let ingest go on. If it is cut short, run it again."""
     with engine.connect() as connection:
         layout = _layout(site, readers.hasher(readers.key(connection)))
         horizon = sites.pruned_before(connection, site.id)

@@ -17,7 +17,7 @@ _ADDED = ("dwell", "low", "high", "lift", "known_reader", "known_article", "fall
 def run(
     engine: Engine, site: Site, path: Path, target: Path, options: tables.Options
 ) -> tuple[int, tables.Reader]:
-    """Returns the number of rows written, and the reader with the rows that it skipped."""
+    """Write each row's prediction. Returns how many, and the reader with the rows it skipped."""
     service = serving.LiveModels()
     with engine.connect() as connection:
         _, predictor = service.predictor(connection, site)

@@ -49,7 +49,7 @@ def plan(engine: Engine, site: Site, before: datetime) -> tuple[datetime, int]:
 
 
 def run(engine: Engine, site: Site, horizon: datetime, step: int = STEP) -> Iterator[int]:
-    """Yields each committed step's count. It can be stopped at any point and run again."""
+    """Prune a site, yielding each committed step's count. It can be stopped and run again."""
     with engine.begin() as connection:
         erasure.close_before(connection, site, horizon)
     with engine.connect() as connection:

@@ -20,7 +20,7 @@ _LAYOUT = tables.Layout(
 def run(
     mixture: Mixture, path: Path, target: Path, options: tables.Options
 ) -> tuple[int, tables.Reader]:
-    """Returns the number of rows written, and the reader with the rows that it skipped."""
+    """Write each row's modes. Returns how many, and the reader with the rows that it skipped."""
 
     def posteriors(table: tables.Table) -> list[list[str]]:
         measures = Measures.of(**{name: table.columns[name] for name in fields.MEASURES})

@@ -105,7 +105,7 @@ class Context(rollups.Rollups):
         return moment and self.time(moment)
 
     def time(self, moment: datetime) -> str:
-        """As answers give it: in ISO form, in the site's zone."""
+        """A moment as answers give it: in ISO form, in the site's zone."""
         return moment.astimezone(self.site.timezone).isoformat(timespec="seconds")
 
     def headings(self, ids: list[int]) -> dict[int, Heading]:

@@ -30,7 +30,7 @@ def absent() -> Any:
 
 @dataclass(kw_only=True)
 class Range:
-    """In the site's zone. Null is no bound."""
+    """A range of time, in the site's zone. Null is no bound."""
 
     since: str | None
     until: str | None

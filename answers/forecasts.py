@@ -84,7 +84,7 @@ class Forecast:
 
 
 def draft(context: Context, models: LiveModels, given: Draft) -> Forecast:
-    """Raises for a draft that is empty or too long. Nothing is stored."""
+    """Forecast a draft, and store nothing. Raises for one that is empty or too long."""
     heading, text = markup.read(given.text, given.format)
     title = texts.tidy(given.title or heading, texts.TITLE)
     answer = _forecast(context, models, title, text)
@@ -95,7 +95,7 @@ def draft(context: Context, models: LiveModels, given: Draft) -> Forecast:
 
 
 def article(context: Context, models: LiveModels, url: str) -> Forecast:
-    """Its forecast beside its outcome. It has no `dwell`, since that model has seen its views."""
+    """An article's forecast beside its outcome, with no `dwell`: that model saw its views."""
     (found,) = articles.contents(context.connection, [context.article_id(url)])
     answer = _forecast(context, models, found.title, found.text or "", found.id)
     answer.url = found.url

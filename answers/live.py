@@ -17,7 +17,7 @@ RECENT_QUARTERS = 12
 
 @dataclass(kw_only=True)
 class Recent:
-    """Of the last three hours."""
+    """What the last three hours brought."""
 
     recent_views: int
     recent_gated: int
@@ -27,7 +27,7 @@ class Recent:
 
 @dataclass(kw_only=True)
 class Open(Figures):
-    """Of open views alone."""
+    """The figures of open views alone."""
 
     top_source: str | None
 

@@ -33,7 +33,7 @@ class EndedJob:
 
 @dataclass
 class Models:
-    """`models` has the dwell model's versions. Each version comes with its training's report."""
+    """A site's versions, each with its report, and its jobs. `models` are the dwell model's."""
 
     site: str
     models: list[dict[str, Any]]

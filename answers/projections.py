@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def mixes(
     context: Context, selection: Selection, groups: Sequence[Totals], *, each: bool
 ) -> list[figures.Mix | None]:
-    """For `each` article of the selection, or for all of it as one group.
+    """The projected mix of `each` article of the selection, or of all of it as one group.
 
     None where there are open views, and the site has too short a past to project them from.
     """

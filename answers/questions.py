@@ -49,7 +49,7 @@ class Question:
 
     @classmethod
     def of(cls, **given: Any) -> Self:
-        """From any of its `parameters`."""
+        """Make a question from any of its `parameters`."""
         filters = {name: given.pop(name, None) for name in dimensions.ALL}
         return cls(**given, filters={n: v for n, v in filters.items() if v not in (None, [])})
 

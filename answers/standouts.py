@@ -71,7 +71,7 @@ def of(context: Context, question: Question, limit: int = DEFAULT_LIMIT) -> Stan
         listed = np.isin([t.key for t in judged], [t.key for t in passing])
 
     def ranked(gaps: np.ndarray) -> list[Standout]:
-        """By the gap that is left at the cautious end of the interval."""
+        """The standouts, ranked by the gap that is left at the interval's cautious end."""
         far = listed & (gaps > LEAST_GAP * np.minimum(shares.usual, 1 - shares.usual))
         rows = [row for row in np.argsort(-gaps) if far[row]][:limit]
         if not rows:

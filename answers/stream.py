@@ -24,7 +24,7 @@ _UNWATCHED = (
 
 @dataclass
 class Stream:
-    """`problems` says why acknowledged beacons are not stored, and `notes` what else to know."""
+    """The state of the stream. `problems` says why acknowledged beacons are not stored."""
 
     through: str
     lag_records: int | None = None

@@ -81,7 +81,7 @@ def open_site(host: str | None) -> Iterator[tuple[Engine, Site]]:
 
 
 def launcher(home: Path | None = None) -> "Launcher":
-    """For children on the configured database, or on the embedded one in `home`."""
+    """What starts jobs' children, on the configured database or the embedded one in `home`."""
     from ..jobs.children import Launcher
 
     # With -P, nothing is imported from the working folder.

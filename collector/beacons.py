@@ -1,5 +1,7 @@
 """The body of `POST /v1/beacon`."""
 
+from operator import attrgetter
+from types import SimpleNamespace
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -7,6 +9,7 @@ import msgspec
 from msgspec import Meta
 
 from ..core import dimensions, texts
+from ..core.dimensions import Values
 from ..core.records import Pixels, Seconds, Seq
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -46,21 +49,28 @@ class Beacon(msgspec.Struct, gc=False):
     published_at: str | None = None
     reader: str | int | None = None
     traits: dict[str, Any] | None = None  # odd ones are dropped, and must not cost the view
+    dimensions: Any = None  # worked out from the fields of _DIMENSIONS, whatever is sent
 
     def __post_init__(self) -> None:
         # At once, so that a huge object is not held while the request waits.
         self.traits = self.traits and texts.traits(self.traits)
+        self.dimensions = (
+            None if _dimensions_of(self) == _NO_DIMENSIONS else self._take_dimensions()
+        )
+
+    def _take_dimensions(self) -> Values:
+        given = [
+            (each, text) for each in _DIMENSIONS if type(text := getattr(self, each.name)) is str
+        ]
         for dimension in _DIMENSIONS:
-            if not isinstance(getattr(self, dimension.name), str):
-                setattr(self, dimension.name, None)
-
-    def dimension_values(self) -> dimensions.Values:
-        """Of the dimensions that are declared with no field above."""
-        given = [(each, text) for each in _DIMENSIONS if (text := getattr(self, each.name))]
-        return dimensions.values(given) if given else None
+            setattr(self, dimension.name, None)
+        return dimensions.values(given)
 
 
+# The decoder adds a field for each of these. A value that is not text must not cost the view.
 _DIMENSIONS = [dimension for dimension in dimensions.without_column() if dimension.in_beacon]
+_dimensions_of = attrgetter(*(dimension.name for dimension in _DIMENSIONS))
+_NO_DIMENSIONS = _dimensions_of(SimpleNamespace(**dict.fromkeys(dimensions.ALL)))
 _Whole: Any = msgspec.defstruct(
     "Beacon", [(each.name, Any, None) for each in _DIMENSIONS], bases=(Beacon,), gc=False
 )

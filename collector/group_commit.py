@@ -79,7 +79,7 @@ class GroupCommit:
         return durable
 
     async def problem(self) -> str | None:
-        """By the latest write or, if there has been none of late, by an empty one."""
+        """Why the sink fails, if it does: by the latest write, or else by an empty one."""
         if time.monotonic() > self._heard_at + _NEWS_SECONDS:
             await self.write([])
         return self._problem

@@ -76,7 +76,7 @@ class Intake:
             device=device,
             source=source,
             referrer=referrer,
-            dimensions=beacon.dimension_values(),
+            dimensions=beacon.dimensions,
             reader=self._registry.hash_reader(reader) if reader else None,
             traits=beacon.traits or None,
             title=page.title,

@@ -34,7 +34,7 @@ class Tally:
         self._reasons: dict[Outcome, str | None] = {}
 
     def outcome(self, name: str, url: str) -> Outcome:
-        """For the site that has the URL, if any has."""
+        """An outcome to count for the site that has the URL, if any has."""
         site = self._registry.sites.get(urls.host_or_none(url) or "")
         return Outcome(site.id if site else NO_SITE, name)
 

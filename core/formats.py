@@ -48,7 +48,7 @@ def name(entry: Any) -> str:
 
 
 def moment(text: str | None, interval: str = "") -> str:
-    """In the site's zone, which the text is in already."""
+    """An answer's time in words, to suit an interval. It is in the site's zone already."""
     if not text:
         return _NOTHING
     at = datetime.fromisoformat(text)

@@ -30,7 +30,7 @@ _CALENDAR_DAYS = re.compile(r"last([1-9]\d{0,3})days")
 
 @dataclass(frozen=True)
 class Period:
-    """From `since` up to `until`, which is left out. Both lie on the GRAIN; None is unbounded."""
+    """The time from `since` up to, but without, `until`. Both lie on the GRAIN, or are None."""
 
     since: datetime | None = None
     until: datetime | None = None
@@ -88,7 +88,7 @@ def fitting_interval(since: datetime, until: datetime) -> str:
 
 
 def edges(since: datetime, until: datetime, interval: str, zone: ZoneInfo) -> list[datetime]:
-    """`since`, and then the start of each of the site's hours, days or the like up to `until`."""
+    """Where a period's intervals start: at `since`, and then at the site's hours or the like."""
     if interval not in INTERVALS:
         raise DwellError(f"interval is {interval[:60]!r}. Choose from {', '.join(INTERVALS)}.")
     if math.ceil((until - since) / INTERVALS[interval]) > MAX_POINTS:

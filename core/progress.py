@@ -26,7 +26,7 @@ def tracked(progress: Progress, stage: str, items: Sequence[_Item]) -> Iterator[
 def in_threads(
     progress: Progress, stage: str, work: Callable[[_Item], _Result], items: Sequence[_Item]
 ) -> list[_Result]:
-    """For work that lets go of the interpreter's lock. Results are in the items' order."""
+    """Map work that lets go of the interpreter's lock over the items, keeping their order."""
     pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
     try:
         futures = [pool.submit(work, item) for item in items]

@@ -57,7 +57,7 @@ _decoder = msgspec.json.Decoder(_Record)
 
 
 def encode(observations: Sequence[Observation]) -> Iterator[bytes]:
-    """As few records as will hold them."""
+    """Pack observations into as few records as will hold them."""
     record = msgspec.json.encode(_Record(1, observations))
     if len(record) <= MAX_RECORD_BYTES or len(observations) == 1:
         yield record
@@ -68,7 +68,7 @@ def encode(observations: Sequence[Observation]) -> Iterator[bytes]:
 
 
 def decode(record: bytes) -> Sequence[Observation]:
-    """Raises ValueError for anything but a whole record of a known version."""
+    """Unpack a record. Raises ValueError for anything but a whole one of a known version."""
     try:
         return _decoder.decode(record).observations
     except (msgspec.DecodeError, RecursionError) as error:

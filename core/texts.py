@@ -27,8 +27,10 @@ Traits = Annotated[dict[str, Trait], Meta(max_length=TRAITS)]
 _ESCAPE = re.compile(rb"\\(?i:(\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|ud[89a-f][0-9a-f]{2})")
 
 
-def whole_characters(json: bytes | bytearray) -> bytes:
+def whole_characters(json: bytes | bytearray) -> bytes | bytearray:
     """JSON with U+FFFD for each lone surrogate, which JavaScript writes for half an emoji."""
+    if b"\\" not in json:
+        return json
     return _ESCAPE.sub(lambda found: found[0] if found[1] else rb"\ufffd", json)
 
 

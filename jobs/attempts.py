@@ -47,7 +47,7 @@ class Attempt:
                     raise CancelledError
 
     def finish(self, connection: Connection, outcome: Outcome) -> Outcome:
-        """For work whose result is stored in this transaction: a cancelled job then stores none."""
+        """End the job in the transaction that stores its result, so a cancelled one stores none."""
         if not jobs.finish(connection, self.job, outcome):
             raise CancelledError
         return outcome

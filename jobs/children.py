@@ -30,7 +30,7 @@ class Launcher:
             process_group=0,
         ) as child:
             with contextlib.suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, child.pid, NICENESS)
+                os.setpriority(os.PRIO_PROCESS, child.pid, os.nice(0) + NICENESS)
                 # If memory runs out, Linux should end this rather than the server or Postgres.
                 Path(f"/proc/{child.pid}/oom_score_adj").write_text("1000")
             while child.poll() is None:
@@ -45,7 +45,7 @@ class Launcher:
 
 
 def end_with_parent() -> None:
-    """For the child. Its input ends when the parent does, however that happens."""
+    """Have this child end when its input does, which is when its parent ends in any way."""
 
     def watch() -> None:
         os.read(sys.stdin.fileno(), 1)

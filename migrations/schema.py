@@ -37,10 +37,10 @@ def upgrade(engine: Engine) -> None:
             return
         connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         refuse_unknown(connection)
-        if not is_current(connection):
-            from alembic import command
+        from alembic import command
 
-            command.upgrade(alembic_config(connection), "head")
+        command.upgrade(alembic_config(connection), "head")
+        if not is_current(connection):
             stamp = f"COMMENT ON FUNCTION roll_up IS '{_digest_of_functions()}'"
             database.driver(connection).execute((sql.read("functions") + stamp).encode())
 
@@ -66,7 +66,7 @@ def alembic_config(connection: Connection) -> "Config":
 
 
 def is_declared(name: str | None, kind: str, _parents: object) -> bool:
-    """For Alembic's comparisons. `store.tables` does not list the partitions of a table."""
+    """Whether Alembic should compare this. `store.tables` does not list a table's partitions."""
     return not (kind == "table" and re.fullmatch(r"rollups_\d+", name or ""))
 
 

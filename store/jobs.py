@@ -113,7 +113,7 @@ def claim(connection: Connection, holder: Connection, suits: Callable[[Row], boo
 
 
 def record_progress(connection: Connection, job: Row, progress: Sequence[object]) -> bool:
-    """False if the job has ended, is no longer wanted, or was taken by another since."""
+    """Note a job's progress. False if it has ended, is unwanted, or was taken by another since."""
     return _change(connection, _still_claimed(job), progress=progress)
 
 

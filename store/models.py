@@ -54,7 +54,7 @@ class Versions:
         self.connection.execute(select(lock))
 
     def live(self) -> Row | None:
-        """Its `version` and `revision`, and whether it is `pinned`."""
+        """The live `version`, with its `revision` and whether it is `pinned`."""
         return self._execute(_LIVE).first()
 
     def live_version(self) -> int | None:

@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 
 
 class Ingest:
-    """Both writes return once everything is committed, as a view or else set aside.
+    """Stores observations. A write returns once each is committed, as a view or set aside.
 
     If one raises, part may be stored, and the same call can safely be made again.
     """
@@ -64,7 +64,7 @@ class Ingest:
         self.write(observations)
 
     def write(self, observations: Sequence[Observation]) -> None:
-        """Given none, it goes through the motions, and so fails when a real write would."""
+        """Store observations. Given none, it tries a write, and fails when a real one would."""
         if not observations:
             return self._twice_if_fleeting(self._batch_step.check_writable)
         try:
@@ -128,7 +128,7 @@ class Ingest:
         self._articles.learn(observations)
         by_field = zip(*map(msgspec.structs.astuple, _one_a_view(observations)), strict=True)
         columns = dict(zip(Observation.__struct_fields__, by_field, strict=True))
-        site_ids, article_ids, _ = zip(*(self._articles[u] for u in columns["url"]), strict=True)
+        site_ids, article_ids, _ = zip(*self._articles.at(columns["url"]), strict=True)
         ids = {"id": columns["view"], "site_id": site_ids, "article_id": article_ids}
         return self._labels.limit(columns | ids)
 

@@ -1,7 +1,7 @@
 """Each observation's article, found or created, and described as its beacons describe it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import NamedTuple
@@ -40,8 +40,9 @@ class KnownArticles:
     def __len__(self) -> int:
         return len(self._known)
 
-    def __getitem__(self, url: str) -> KnownArticle:
-        return self._known[url]
+    def at(self, urls: Iterable[str]) -> Iterator[KnownArticle]:
+        """The articles at URLs that `learn` has met."""
+        return map(self._known.__getitem__, urls)
 
     def learn(self, observations: Sequence[Observation]) -> None:
         """Know each one's article from now on. Only those that there is news of are written."""

@@ -43,13 +43,15 @@ class Labels:
         """The column that holds the dimension, if any of its values has to change."""
         name, in_column = dimension.name, dimension.kept is Kept.IN_COLUMN
         held = columns[name if in_column else "dimensions"]
+        if not any(held):
+            return {}
         values = held if in_column else [each.get(name) if each else None for each in held]
-        pairs = list(zip(columns["site_id"], values, strict=True))
+        given = set(zip(columns["site_id"], values, strict=True))
         # A referrer on the site itself is an article's URL, and counts as the site's host.
-        named = (p for p in set(pairs) if p[1] and not (dimension is REFERRER and "/" in p[1]))
+        named = (p for p in given if p[1] and not (dimension is REFERRER and "/" in p[1]))
         if not (refused := self._refused(limit.plural, day, named)):
             return {}
-        rows = zip(held, pairs, strict=True)
+        rows = zip(held, zip(columns["site_id"], values, strict=True), strict=True)
         if in_column:
             return {name: [OTHER if pair in refused else old for old, pair in rows]}
         return {"dimensions": [old | {name: OTHER} if p in refused else old for old, p in rows]}

@@ -45,7 +45,7 @@ def none_yet(site: Site) -> NotFoundError:
 
 
 def load(stored: Versions, version: int) -> "Model":
-    """For predicting, so without the optimizer's state."""
+    """Load a version for predicting, and so without the optimizer's state."""
     from ..models.san.model import Model
 
     model = Model.from_bytes(stored.content(version))

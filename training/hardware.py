@@ -23,7 +23,7 @@ class Hardware:
     processes: int | None = None  # None is one for each GPU
 
     def describe(self) -> str:
-        """Raises if there is no such device."""
+        """Name the devices that it would train on. Raises if there is no such device."""
         from ..models.san import loop
 
         return f"{self._count()} × {loop.choose_device(self.device)}"

@@ -29,7 +29,7 @@ class Request:
 
 
 def fit(engine: Engine, request: Request, progress: Progress) -> Report:
-    """Nothing is stored. The report is also a file that `modes import` takes."""
+    """Fit the modes, and store nothing. The report is also a file for `modes import`."""
     with engine.begin() as connection:
         live = scoring.live(connection)
     sample = _sample(engine, request, progress)

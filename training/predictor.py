@@ -62,7 +62,7 @@ class Predictor:
     def predict_pairs(
         self, read: Sequence[Corpus], positions: Sequence[int], visitors: Sequence[Visitor]
     ) -> list[Prediction]:
-        """For each visitor, on the article at the matching position in `read`."""
+        """Predict for each visitor, on the article at the matching position in `read`."""
         if not visitors:
             return []
         distinct = {id(visitor): visitor for visitor in visitors}

@@ -67,7 +67,7 @@ def take(engine: Engine, site: Site, request: Request, now: datetime | None = No
 
 
 def recent_views(engine: Engine, site: Site, window_days: float) -> arrays.Views:
-    """For evaluation, with the characters that Char CNN reads."""
+    """The views to evaluate on, with the characters that Char CNN reads."""
     mark, table = learning.take_watermark(engine, datetime.now(UTC)), _Table()
     with database.snapshot(engine) as connection:
         table.add(

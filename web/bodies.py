@@ -28,7 +28,7 @@ async def decode(request: Request, kind: Any, max_bytes: int) -> Any:
 
 
 def reader(kind: Any, max_bytes: int) -> Callable[..., Awaitable[Any]]:
-    """As a dependency of a route under a site."""
+    """A dependency that reads the body of a route under a site."""
 
     async def read_json(request: Request, _site: access.Site) -> Any:
         return await decode(request, kind, max_bytes)
@@ -37,7 +37,7 @@ def reader(kind: Any, max_bytes: int) -> Callable[..., Awaitable[Any]]:
 
 
 def described(kind: Any) -> dict[str, Any]:
-    """For a route's `openapi_extra`."""
+    """What OpenAPI should say of such a body, for the route's `openapi_extra`."""
     (schema,), components = msgspec.json.schema_components([kind], ref_template="{name}")
 
     def inlined(part: Any) -> Any:

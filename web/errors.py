@@ -14,7 +14,7 @@ EXPLAINED = (DwellError, HTTPException, RequestValidationError, *database.UNAVAI
 
 
 def explain(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
-    """For one of EXPLAINED: the status, the reason, and any headers."""
+    """The status, the reason and any headers for one of EXPLAINED."""
     match error:
         case HTTPException():
             return error.status_code, error.detail, error.headers

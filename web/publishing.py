@@ -20,7 +20,7 @@ router = APIRouter(prefix="/v1/sites/{site}", dependencies=[Depends(access.requi
 
 
 class PublishedArticle(msgspec.Struct, forbid_unknown_fields=True):
-    """It needs a `url` or an `article_id`. What is left out stays as it is."""
+    """An article, named by its `url` or `article_id`. What is left out stays as it is."""
 
     url: str | None = None
     article_id: Annotated[str, Meta(max_length=texts.IDENTIFIER)] | int | None = None

@@ -27,10 +27,10 @@ _TELLING = {"page_url", "start_tstamp", "absolute_time_in_s"}
 
 
 def options_for(path: Path, options: Options, as_ours: sources.Recognize) -> Options | None:
-    """With Snowplow's columns mapped, if the file is such a table. The user's own maps win."""
+    """The options that map Snowplow's columns, if the file is its table. The user's maps win."""
 
     def recognize(cells: Sequence[str]) -> int:
-        """By dwell's names too, or any other file would be split at the wrong separator."""
+        """Count known headings. Without dwell's, other files would split at the wrong separator."""
         return len(_known(cells)) + as_ours(cells)
 
     with contextlib.closing(sources.read(path, recognize, options.encoding)) as chunks:

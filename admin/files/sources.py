@@ -56,7 +56,7 @@ def is_gzipped(path: Path) -> bool:
 
 
 def separator_for(path: Path) -> str:
-    """Of a CSV file that is to be written."""
+    """The separator to write a CSV file of this name with."""
     return "\t" if path.name.lower().removesuffix(".gz").endswith(".tsv") else ","
 
 

@@ -35,7 +35,7 @@ class Embedding:
 
     @property
     def weights(self) -> np.ndarray:
-        """With the frequencies, all that inference needs."""
+        """The trained weights. With the frequencies, they are all that inference needs."""
         return self._model.syn1
 
     def train(self, documents: Sequence[Integers]) -> Floats:
@@ -48,7 +48,7 @@ class Embedding:
         return self._model.dv.vectors.astype(np.float64)
 
     def infer(self, tokens: Integers) -> Floats:
-        """As gensim's `infer_vector`, but from zero: that starts from Python's salted hash."""
+        """Infer vectors as gensim does, but from zero: it starts from Python's salted hash."""
         vector, words = np.zeros((1, DIMENSIONS), np.float32), tokens.tolist()
         unlocked, scratch = np.ones(1, np.float32), np.zeros(DIMENSIONS, np.float32)
         for rate in _RATES:

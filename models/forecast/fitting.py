@@ -75,7 +75,7 @@ def evaluate(
     topics: int | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """`screens` is each article's height. It and the other groups are NaN where unknown."""
+    """Score each set of features. `screens` and the other groups are NaN where unknown."""
     corpus = features.read(articles.texts, articles.background, topics, progress)
     length = corpus.groups["length"]
     baseline = np.column_stack([length, np.log(screens / length[:, 0])])

@@ -37,7 +37,7 @@ class Curve:
 
     @property
     def r_squared(self) -> float | None:
-        """Of the quadratic, to the interpolated curve. None where that is flat."""
+        """How well the quadratic fits the interpolated curve. None where that is flat."""
         errors = self._interpolated - np.polyval(self.quadratic, _GRID)
         variance = self._interpolated.var()
         return float(1 - np.mean(errors**2) / variance) if variance > 1e-12 else None
@@ -48,7 +48,7 @@ class Curve:
 
 
 def curve(embedding: Embedding, document: Document) -> Curve | None:
-    """None for a text with no known word."""
+    """A text's curve of information gain, or None if it has no known word."""
     if not len(document.tokens):
         return None
     depths = relative_depths(document.lengths)

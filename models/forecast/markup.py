@@ -22,7 +22,7 @@ _GAPS |= {"br": "\n", "td": " ", "th": " "}
 
 
 def read(draft: str, format: Format) -> tuple[str | None, str]:
-    """Its main heading, if it has one, and its text with a blank line between paragraphs."""
+    """A draft's main heading, if it has one, and its text with blank lines between paragraphs."""
     if len(draft) > MAX_CHARACTERS:
         raise ModelError(
             f"The draft has {len(draft):,} characters, and the most is {MAX_CHARACTERS:,}. "

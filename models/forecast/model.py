@@ -43,7 +43,7 @@ class Model:
     tune: Tune | None
 
     def forecast(self, text: str, article: int | None = None) -> Forecast:
-        """For a text with a word in it. An article's own engagement never enters its forecast."""
+        """Forecast a text that has words. An article's own engagement never enters its forecast."""
         document = self.vocabulary.read(text)
         curve = information_gain.curve(self.embedding, document)
         if article in self.held_out:

@@ -38,7 +38,7 @@ class Validation:
         return [{"features": name} | self.scores(mixes) for name, mixes in self.by_set.items()]
 
     def scores(self, predicted: Floats) -> dict[str, Any]:
-        """`skill` is the share of the average's squared error that is gone."""
+        """Score forecasts. `skill` is the share of the average's squared error that is gone."""
         errors, to_beat = self._errors(predicted), self._errors(self.average)
         gains = to_beat - errors
         margin = _STANDARD_ERRORS * gains.std(ddof=1) / np.sqrt(len(gains))

@@ -13,7 +13,7 @@ from .views import Views
 
 
 def unaided_predictions(live: Model, snapshot: Snapshot, split: Split) -> np.ndarray | None:
-    """For views that the live model has since learned from, what it predicted before it had.
+    """The live model's predictions for the held-out views, from before it learned from them.
 
     None if there are views for which neither is to be had.
     """
@@ -53,7 +53,7 @@ def no_worse(one: scores.Scores, other: scores.Scores) -> bool:
 def interval_ends(
     model: Model, held_out: Views, run: RunNetwork, parent: Model | None
 ) -> np.ndarray:
-    """From the errors on the held-out views, without their readers' ids and with them."""
+    """The interval's ends, from the held-out errors without readers' ids and with them."""
     known = model.effects.estimate(held_out).known_reader
     strangers = replace(held_out, reader=np.zeros_like(held_out.reader))
     ends = np.zeros((2, 2))

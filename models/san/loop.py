@@ -102,7 +102,7 @@ class Loop:
                 return best_epoch, epoch
 
     def epoch(self, chosen: np.ndarray, stage: str, pace: tuple[float, float] = (1, 1)) -> None:
-        """`pace` scales the learning rates, at the start and at the end."""
+        """Train for one epoch. `pace` scales the learning rates, at its start and at its end."""
         self._module.train()
         done = 0
         for rows in self._shuffled(chosen):

@@ -50,7 +50,7 @@ def run(
     candidate = _Candidate(snapshot.views, split, parent, settings, device, chance, progress)
     best_epoch, epochs = candidate.train()
     # 3. Judge it on the held-out views.
-    guesses = candidate.held_out_predictions()
+    guesses = candidate.predict_held_out()
     guesses |= {} if incumbent is None else {"live": incumbent}
     held_out, earlier = snapshot.views[split.held_out], snapshot.views[split.earlier]
     if snapshot.full:
@@ -116,7 +116,7 @@ class _Candidate:
         self._loop = Loop(learner, batcher, views, targets, settings.seed, progress)
 
     def train(self) -> tuple[int, int]:
-        """Returns the epochs kept and the epochs run."""
+        """Train the network, and return the epochs kept and the epochs run."""
         split = self._split
         if not len(split.training):
             return 0, self._epochs or 0
@@ -129,7 +129,7 @@ class _Candidate:
         self.trust = self._validate()[0]
         return epochs
 
-    def held_out_predictions(self) -> dict[str, np.ndarray]:
+    def predict_held_out(self) -> dict[str, np.ndarray]:
         """Its log dwells for the held-out views, and its baseline's. They also settle how much of
         SAN is used, which is none where it does harm, and the intervals."""
         model, run, held_out = self.model, self._loop.predict, self._views[self._split.held_out]

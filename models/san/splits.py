@@ -28,7 +28,7 @@ class Split:
     def of(
         cls, snapshot: Snapshot, judged_before: np.ndarray | None, chance: np.random.Generator
     ) -> "Split":
-        """`judged_before` has the ids of the views that the live model was itself judged on."""
+        """Split a snapshot. `judged_before` has the ids of the live model's own held-out views."""
         views = snapshot.views
         to_learn = snapshot.fresh | snapshot.full
         # The live model can be judged fairly only on views that it has not seen, or did not then.

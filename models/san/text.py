@@ -28,7 +28,7 @@ _SENTENCE_END = re.compile(r"[.!?][\"'”’»)\]]*(?:\s|(?=[^\x00-\u2bff]))|[�
 
 @dataclass(frozen=True)
 class Article:
-    """Its URL, or else its CMS id, tells one article from another. A draft needs neither."""
+    """What the model reads. Its URL, or else its CMS id, identifies it. A draft needs neither."""
 
     url: str | None = None
     title: str | None = None
@@ -97,7 +97,7 @@ def keys(names: Sequence[str]) -> np.ndarray:
 
 
 def wide_key(name: str) -> int:
-    """For articles, of which there are too many for 32 bits."""
+    """A key for an article, of which there are too many for 32 bits."""
     return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest(), signed=True)
 
 

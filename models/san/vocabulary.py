@@ -26,7 +26,7 @@ class Vocabulary:
         return np.concatenate([(self._lookup(piece) + 1).astype(np.int32) for piece in pieces])
 
     def grown(self, seen: np.ndarray, at_least: int) -> tuple["Vocabulary", np.ndarray]:
-        """With rows for the keys seen so many times, and the rows that those newcomers got.
+        """A vocabulary with rows for the keys seen so many times, and the rows that those got.
 
         No key's row ever moves. In a full table, a newcomer takes the row of a less used key.
         """

@@ -11,7 +11,7 @@ from ..tables import tallies
 
 
 def add(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Each row has the table's columns, and a key of its own."""
+    """Add to the counts. Each row has the table's columns, and a key of its own."""
     statement = insert(tallies)
     given = statement.excluded
     changes = {

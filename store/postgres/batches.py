@@ -14,10 +14,10 @@ Columns = Mapping[str, Sequence[Any]]
 
 
 def as_json(columns: Columns, names: Iterable[str]) -> dict[str, str]:
-    """For free text and objects, which a statement reads with json_array_elements_text."""
+    """Encode columns of free text or objects, for a statement's json_array_elements_text."""
     return {name: msgspec.json.encode(columns[name]).decode() for name in names}
 
 
 def as_arrays(columns: Columns, names: Iterable[str]) -> dict[str, str]:
-    """For the rest, whose JSON is a Postgres array but for its brackets."""
+    """Encode any other columns, whose JSON is a Postgres array but for its brackets."""
     return {name: "{" + array[1:-1] + "}" for name, array in as_json(columns, names).items()}

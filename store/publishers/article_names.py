@@ -23,7 +23,7 @@ Name = tuple[str | None, str | None]
 def look_up(
     connection: Connection, site_id: int, kind: Kind, names: Sequence[str]
 ) -> dict[str | None, Row]:
-    """For the names that are known: the article's id, url and cms_id, and its row's `revision`."""
+    """The article that each known name leads to: its id, url, cms_id and `revision`."""
     if not names:
         return {}
     found = connection.execute(sql.statement("find_articles"), _parameters(site_id, kind, names))
@@ -33,7 +33,7 @@ def look_up(
 def create(
     connection: Connection, site_id: int, kind: Kind, names: Sequence[str]
 ) -> dict[str | None, Row]:
-    """As `look_up`, with a new article for each name that has none."""
+    """Look names up, after making an article for each that has none."""
     known = look_up(connection, site_id, kind, names)
     if new := [name for name in dict.fromkeys(names) if name not in known]:
         connection.execute(sql.statement("create_articles"), _parameters(site_id, kind, new))
@@ -78,7 +78,7 @@ def resolve(connection: Connection, site_id: int, names: Sequence[Name]) -> list
 
 
 def resolve_in_steps(engine: Engine, site_id: int, names: Sequence[Name]) -> list[int]:
-    """As `resolve`, in transactions short enough for beacons to wait. A conflict stores nothing."""
+    """Resolve names in transactions that beacons can wait for. A conflict stores nothing."""
     with engine.connect() as connection:
         links = _new_links(connection, site_id, names)
     if merged := {link.replaces: link.url for link in links if link.replaces}:

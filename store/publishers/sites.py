@@ -25,7 +25,7 @@ _EVERY = (
 
 
 def every(connection: Connection) -> list[Site]:
-    """In the order of their names."""
+    """All the sites, in the order of their names."""
     return [
         Site(row.id, row.name, ZoneInfo(row.timezone), frozenset(row.hosts), (*row.excluded_paths,))
         for row in connection.execute(_EVERY)
@@ -101,7 +101,7 @@ def exclude(
 
 
 def remove(connection: Connection, site: Site) -> None:
-    """Only a site with nothing stored, such as one added by mistake."""
+    """Remove a site with nothing stored, such as one added by mistake."""
     if connection.scalar(select(articles.c.id).where(articles.c.site_id == site.id).limit(1)):
         raise DwellError(f"{site.name} has articles or views. Only an empty site can be removed.")
     connection.execute(

@@ -9,11 +9,16 @@ WITH parts AS (
     ) AS numbered
     GROUP BY part
 ),
-sides AS (
-    SELECT 1 AS sign, recounted.* FROM parts, rollups_of(NULL, closed, NULL, :alone) AS recounted
-    UNION ALL
-    SELECT -1, * FROM rollups
+recounted AS (SELECT part.* FROM parts, rollups_of(NULL, closed, NULL, :alone) AS part),
+stored AS (
+    SELECT * FROM rollups
     WHERE site_id = :site AND starts_at >= :since AND starts_at < :until AND NOT pruned
+),
+-- Most rows are the same on both sides, and leaving those out is quicker than adding them up.
+sides AS (
+    SELECT 1 AS sign, * FROM (TABLE recounted EXCEPT ALL TABLE stored)
+    UNION ALL
+    SELECT -1, * FROM (TABLE stored EXCEPT ALL TABLE recounted)
 ),
 differences AS (
     SELECT article_id, segment, starts_at,

@@ -79,7 +79,7 @@ def bins(histogram: int, count: int) -> list[int]:
 
 
 def median_seconds(histogram: int) -> float | None:
-    """Within the middle view's own bin, which is a tenth either way."""
+    """Estimate the median, within the middle view's own bin, which is a tenth either way."""
     counts = bins(histogram, TIME_BINS)
     left = sum(counts) / 2
     for position, count in enumerate(counts):

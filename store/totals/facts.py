@@ -41,18 +41,18 @@ def visible_views() -> FromClause:
 
 
 def is_open(rows: FromClause) -> ColumnElement[bool]:
-    """Its parameters are those of `views.open_window`."""
+    """Whether a view is open now. The parameters are those of `views.open_window`."""
     heard = (rows.c.seen_at > bindparam("open_after")) & (rows.c.seen_at <= bindparam("future"))
     return rows.c.visible & heard
 
 
 def between(time: ColumnElement[Any], since: str, until: str) -> ColumnElement[bool]:
-    """From one parameter up to another."""
+    """Whether a time lies from one parameter up to another."""
     return (time >= bindparam(since)) & (time < bindparam(until))
 
 
 def in_ragged_ends(time: ColumnElement[Any]) -> ColumnElement[bool]:
-    """In the period, but outside its whole days."""
+    """Whether a time is in the period, but outside its whole days."""
     return between(time, "since", "days_since") | between(time, "days_until", "until")
 
 
@@ -63,7 +63,7 @@ def dimensions_of(rows: FromClause) -> list[ColumnElement[Any]]:
 
 
 def of_views(rows: Subquery) -> Subquery:
-    """`rows` has every column of `views`."""
+    """What views add to the counters. `rows` has every column of `views`."""
     counted = func.view_counters(cast(rows.table_valued(), _ViewRow()), 1)
     counted = counted.table_valued("article_id", *counters.ALL)
     about = rows.c.started_at.label("starts_at"), *rows.c["seen_at", "visible"]

@@ -79,7 +79,7 @@ class Rollups:
     def over_time(
         self, selection: Selection, edges: list[datetime], grouping: Grouping = selections.BY_TIME
     ) -> list[Totals]:
-        """Keyed by the position of the latest edge that is not after a view's start."""
+        """Totals by interval, keyed by the position of the edge at which each starts."""
         by_day = all(edge == midnight(edge, self.site.timezone) for edge in edges[1:])
         return self._totals(selection, grouping, counters.SUMS, by_day=by_day, edges=edges)
 
@@ -94,12 +94,12 @@ class Rollups:
         return Period(first, last and last + GRAIN)
 
     def last_view(self) -> datetime | None:
-        """To the quarter of an hour."""
+        """When the latest view started, to the quarter of an hour."""
         until = self.extent().until
         return until and until - GRAIN
 
     def covered(self, selection: Selection, grouping: Grouping = selections.WHOLE) -> Period:
-        """Its period, rounded out to whole days where it would need views that were pruned.
+        """A selection's period, rounded out to whole days where it would need pruned views.
 
         Raises if even those days' rollups cannot answer it.
         """

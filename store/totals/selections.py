@@ -102,7 +102,7 @@ def tier(filters: Filters, grouping: Grouping) -> Tier:
 
 
 def folded(text: ColumnElement[Any]) -> ColumnElement[str]:
-    """In lower case, whatever the database's locale. In C, lower() would know only ASCII."""
+    """Text in lower case, whatever the database's locale. In C, lower() knows only ASCII."""
     return func.lower(func.coalesce(text, "", type_=Text).collate("pg_c_utf8"))
 
 

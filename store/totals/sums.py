@@ -62,7 +62,7 @@ ORDERS: dict[str, Order] = {
 
 @functools.lru_cache(maxsize=500)
 def statement(filters: Filters, grouping: Grouping, summed: tuple[str, ...], order: str) -> Select:
-    """Its rows have `held` and `open` as JSON, and the length of their list as `listed`."""
+    """The query for a page of groups: `held` and `open` as JSON, and the list's length."""
     tier = selections.tier(filters, grouping)
 
     def keyed(rows: FromClause, *more: ColumnElement[Any]) -> Select:

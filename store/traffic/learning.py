@@ -62,7 +62,7 @@ class TrainingViews:
         return self._rows(self._query().where(~self._known))
 
     def recent(self, window: timedelta) -> Iterator[Sequence[Row]]:
-        """Counted back from the newest view."""
+        """The views within a window that ends at the newest."""
         return self._rows(self._within(window))
 
     def replay(self, window: timedelta, count: int) -> Iterator[Sequence[Row]]:

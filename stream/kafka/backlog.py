@@ -33,7 +33,7 @@ class Backlog(NamedTuple):
 
 
 def measure(broker: Broker, engine: Engine, only: Collection[int] | None = None) -> Backlog:
-    """It needs no worker to be alive. While Postgres is away, it goes by Kafka's own offsets."""
+    """What waits unread, with no worker needed. Without Postgres, it goes by Kafka's offsets."""
     stored, lost, cuts = None, 0, set()
     with contextlib.suppress(*database.UNAVAILABLE), database.snapshot(engine) as connection:
         since = datetime.now(UTC) - LOSSES_SHOW_FOR

@@ -99,7 +99,7 @@ class Broker:
             yield consumer
 
     def topic_settings(self) -> dict[str, str]:
-        """Empty if they cannot be read, which takes a permission that dwell does not need."""
+        """The topic's settings. Empty without the permission to read them, which is optional."""
         from kafka.admin import ConfigResource, ConfigResourceType
         from kafka.errors import KafkaError
 
@@ -110,7 +110,7 @@ class Broker:
         return {}
 
     def wait_for_topic(self) -> None:
-        """`ensure_topic`, with time for a broker that is still starting."""
+        """Make sure of the topic, with time for a broker that is still starting."""
         deadline = time.monotonic() + _START_SECONDS
         while time.monotonic() < deadline:
             with contextlib.suppress(kafka_errors.NotAnsweringError):

@@ -15,7 +15,7 @@ _PATIENCE_SECONDS = 1
 
 
 class KafkaUnusableError(DwellError):
-    """Its `cause` names no host or user, so anyone may be shown that."""
+    """Kafka cannot be used. The `cause` names no host or user, so anyone may be shown it."""
 
     def __init__(self, cause: str, remedy: str) -> None:
         super().__init__(f"{cause} {remedy}")
@@ -39,7 +39,7 @@ class NoTopicError(KafkaUnusableError):
 
 
 def of_request(broker: "Broker", error: BaseException, permission: str) -> KafkaUnusableError:
-    """For an error of kafka-python or aiokafka, from a request that needs this permission."""
+    """Explain a client's error, from a request that needs this permission."""
     user = broker.username or "dwell's user"
     match type(error).__name__:
         case "TopicAuthorizationFailedError" | "ClusterAuthorizationFailedError":

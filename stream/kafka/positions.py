@@ -34,7 +34,7 @@ class Resumption(NamedTuple):
 def judge(
     held: TopicLog, positions: Mapping[int, Row], numbers: Iterable[int]
 ) -> dict[int, Resumption]:
-    """For each of these partitions. The positions must have been read before the log."""
+    """Judge where to go on in each partition. The positions must be read before the log."""
     wanted = [number for number in numbers if number in held.partitions]
     last = held.timestamps({n: positions[n].next_offset - 1 for n in wanted if n in positions})
     found = {}

@@ -12,7 +12,7 @@ _RECORDS_A_BATCH = 128
 
 
 def run(broker: Broker, write: WriteRecords) -> Iterator[tuple[int, int]]:
-    """Up to where the topic ends now. Yields the records done, and the records in all."""
+    """Read the topic up to where it ends now. Yields the records done, and those in all."""
     with broker.consumer() as consumer:
         held = TopicLog(broker, consumer)
         left = {

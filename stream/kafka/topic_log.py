@@ -40,7 +40,7 @@ class TopicLog:
         return found and found.offset
 
     def timestamps(self, offsets: Mapping[int, int]) -> dict[int, int]:
-        """In milliseconds, of the record at each partition's offset, where the log has one."""
+        """The time in milliseconds of the record at each partition's offset, where there is one."""
         held = {
             self._name(number): offset
             for number, offset in offsets.items()
@@ -91,7 +91,7 @@ class TopicLog:
 
 @contextlib.contextmanager
 def opened(broker: Broker) -> Iterator[TopicLog]:
-    """As it is now. Raises KafkaUnusableError, also for what is asked of it inside the block."""
+    """The topic's log as it is now. Raises KafkaUnusableError, from inside the block too."""
     # One byte still brings one record.
     with broker.consumer(max_partition_fetch_bytes=1, fetch_max_wait_ms=10) as consumer:
         yield TopicLog(broker, consumer)

@@ -76,6 +76,8 @@ def test_everything_works_through_a_pooler_and_a_204_is_durable(
             dwellctl("site", "add", "news.example", "--timezone", "Europe/Berlin")
             assert dwellctl.json("article", URL)["views"] == 240
             assert "all equal the views" in dwellctl("doctor", "--verify-rollups")
+            trainer = dwellctl.start("trainer", "--every", "1h")
+            trainer.wait_for("no settled views")
             for name, through in ("pooled.csv", url), ("direct.csv", cluster.url):
                 dwellctl("export", "views", "-o", name, DWELL_DATABASE_URL=through)
             assert (tmp_path / "pooled.csv").read_text() == (tmp_path / "direct.csv").read_text()

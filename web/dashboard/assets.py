@@ -18,7 +18,7 @@ router = APIRouter(include_in_schema=False)
 
 @functools.cache
 def address(name: str) -> str:
-    """It changes with the file, so browsers can keep what they fetch."""
+    """A file's address, which changes with it, so that browsers can keep what they fetch."""
     return f"{name}?v={hashlib.sha256(_content(name)).hexdigest()[:10]}"
 
 
