@@ -1,24 +1,28 @@
 """Each kind of answer, laid out for a terminal."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from ..answers.drop_offs import DropOff
-from ..answers.figures import Figures, Heading, Range, Scope
-from ..answers.lists import Articles, Breakdown, Paged
-from ..answers.live import Live
-from ..answers.standouts import Standouts
-from ..answers.status import Status
 from ..answers.totals import ArticleSummary, Series, Summary, WithMedians
 from ..core.formats import counted, percent
 from ..core.modes import LEGEND
 from .tables import plain
 from .terminal import inert
+
+if TYPE_CHECKING:
+    from ..answers.drop_offs import DropOff
+    from ..answers.figures import Figures, Heading, Range, Scope
+    from ..answers.lists import Articles, Breakdown, Paged
+    from ..answers.live import Live
+    from ..answers.standouts import Standouts
+    from ..answers.status import Status
 
 # A column's header, and its cell for an entry.
 Cells = Mapping[str, Callable[[Any], str]]

@@ -64,7 +64,7 @@ class Beacon(msgspec.Struct, gc=False):
         ]
         for dimension in _DIMENSIONS:
             setattr(self, dimension.name, None)
-        return dimensions.values(given)
+        return texts.dimension_values(given)
 
 
 # The decoder adds a field for each of these. A value that is not text must not cost the view.

@@ -4,10 +4,7 @@ The collector, the store, imports, exports, the API, the CLI and the pages all r
 """
 
 import enum
-from collections.abc import Iterable
 from dataclasses import dataclass
-
-from . import private, texts
 
 
 class Kept(enum.Enum):
@@ -111,12 +108,3 @@ def of_views() -> list[Dimension]:
 def without_column() -> list[Dimension]:
     """Those in `views.dimensions`."""
     return that_are(Kept.COMBINED, Kept.ALONE)
-
-
-def values(given: Iterable[tuple[Dimension, str | None]]) -> Values:
-    """What is stored of the texts that a beacon or a file gives."""
-    labels = (
-        (dimension, text and texts.label(private.without_addresses(text[: texts.BYLINE])))
-        for dimension, text in given
-    )
-    return {each.name: label for each, label in labels if label and label != each.default} or None

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from msgspec import Meta
 
 from . import private
+from .dimensions import Dimension, Values
 
 TITLE = 500
 BYLINE = 300
@@ -66,6 +67,14 @@ def traits(given: Mapping[str, object] | None) -> dict[str, str] | None:
 
 def _trait(text: str) -> str | None:
     return tidy(private.without_addresses(text[:BYLINE]), LABEL)
+
+
+def dimension_values(given: Iterable[tuple[Dimension, str | None]]) -> Values:
+    """What `views.dimensions` keeps of the texts that a beacon or a file gives."""
+    names = (
+        (each, text and label(private.without_addresses(text[:BYLINE]))) for each, text in given
+    )
+    return {each.name: name for each, name in names if name and name != each.default} or None
 
 
 def moment(text: str | None, zone: ZoneInfo) -> datetime | None:

@@ -99,6 +99,7 @@ def _rollups(wanted: ColumnElement[bool], *, by_segment: bool) -> Select:
     if not by_segment:
         return query
     same = (segments.c.site_id == _SITE) & (segments.c.id == rollups.c.segment)
+    # With an inner join, the planner expects far too few rows from a filter, and sorts them.
     return query.add_columns(*segments.c[_DIMENSIONS]).outerjoin_from(rollups, segments, same)
 
 

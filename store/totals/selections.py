@@ -42,13 +42,13 @@ class Filters(NamedTuple):
     def on(self, facts: FromClause) -> list[ColumnElement[bool]]:
         conditions = [_has_value(dimension, facts) for dimension in self.dimensions]
         article = facts.c.article_id
-        passing = cast(bindparam("passing", type_=Text), ARRAY(BigInteger))
         if self.has_articles:
             conditions.append(article == any_(bindparam("articles")))
         # A few articles' rollups are read by index. For many, IS TRUE makes it one pass and a hash.
         if self.passing == "few":
-            conditions.append(article == any_(passing))
+            conditions.append(article == any_(bindparam("passing")))
         elif self.passing:
+            passing = cast(bindparam("passing", type_=Text), ARRAY(BigInteger))
             conditions.append(article.in_(select(func.unnest(passing))).is_(true()))
         return conditions
 
