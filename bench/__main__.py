@@ -16,6 +16,7 @@ BENCHMARKS = [
     "forecast",
     "soak",
     "faults",
+    "release",
 ]
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

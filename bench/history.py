@@ -35,7 +35,7 @@ def run() -> None:
 
 def load(dwell: Installation, count: int) -> None:
     path = dwell.folder / "views.csv"
-    _write_views(path, count)
+    write_views(path, count)
     dwell.query(_PLAIN_TABLE)
     began = time.perf_counter()
     with (
@@ -58,7 +58,7 @@ def load(dwell: Installation, count: int) -> None:
     path.unlink()
 
 
-def _write_views(path: Path, count: int) -> None:
+def write_views(path: Path, count: int) -> None:
     """The thirty days up to an hour ago, in order, skewed over the articles as live traffic is."""
     first = time.time() - 3600 - 30 * 86_400
     story = f"'{traffic.story('')}' || floor({traffic.ARTICLES + 1} ** random() - 1)::int"

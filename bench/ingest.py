@@ -40,17 +40,17 @@ def run() -> None:
     inputs = Input(_WARM_UP_VIEWS, 1), Input(VIEWS, 2), Input(VIEWS, 3)
     print("| Path | Built with | Beacons/s | CPU µs a beacon | Of which | dwell, by wall and CPU |")
     print("|---|---|---|---|---|---|")
-    ours, stored = _through_kafka(None, *inputs)
+    ours, stored = through_kafka(None, *inputs)
     for path, result in ours.items():
         _report(path, "dwell", result)
     for peer, name in ("quix", "Quix Streams"), ("per_event", "Faust, per event"):
-        theirs, same = _through_kafka(peer, *inputs[: 3 if peer == "quix" else 2])
+        theirs, same = through_kafka(peer, *inputs[: 3 if peer == "quix" else 2])
         assert same == stored[: len(same)], f"{name} stored something else"
         for path, result in theirs.items():
             _report(path, name, result, ours[path])
-    direct = _without_broker(None, *inputs[:2])
+    direct = without_broker(None, *inputs[:2])
     _report("HTTP to Postgres, no broker", "dwell", direct)
-    _report("HTTP alone", "An empty 204", _without_broker("empty", *inputs[:2]), direct)
+    _report("HTTP alone", "An empty 204", without_broker("empty", *inputs[:2]), direct)
 
     print("\n| Set-up | Beacons/s | To queryable: median ms | p99 ms |\n|---|---|---|---|")
     _latency("No broker", direct.rate / 2, inputs[0], kafka=False)
@@ -59,7 +59,7 @@ def run() -> None:
     _latency("The same, with short fetches", half, inputs[0], kafka=True, peer="short_fetch")
 
 
-def _through_kafka(
+def through_kafka(
     peer: str | None, warm_up: Input, live: Input, backlog: Input | None = None
 ) -> tuple[dict[str, Result], list]:
     """The results by path, and a digest of what was stored after each."""
@@ -85,7 +85,7 @@ def _through_kafka(
         return results, digests
 
 
-def _without_broker(peer: str | None, warm_up: Input, live: Input) -> Result:
+def without_broker(peer: str | None, warm_up: Input, live: Input) -> Result:
     with installation.fresh() as dwell:
         if peer:
             dwell.stand_in(peer)

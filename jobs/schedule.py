@@ -54,11 +54,15 @@ class Schedule:
                 thread.join(timeout=0.5)
 
     def due(self, connection: Connection, kind: str) -> list[int]:
-        """The ids of the sites that need such a job, and have had none for long enough."""
+        """The ids of the sites that need such a job, and have had none for long enough.
+
+        The one that has waited longest comes first, or a full schedule would never reach it.
+        """
         needing = KINDS[kind].needed_by(connection, self.retrain_every or timedelta(0))
         latest = jobs.latest(connection, kind) if needing else ()
         resting = {job.site_id for job in latest if not job.outcome or job.age < self._rest(job)}
-        return [site_id for site_id in needing if site_id not in resting]
+        last_ids = {job.site_id: job.id for job in latest}
+        return sorted(set(needing) - resting, key=lambda site_id: last_ids.get(site_id, 0))
 
     def _rest(self, job: Row) -> timedelta:
         status = job.outcome["status"]

@@ -93,6 +93,16 @@ def test_models_are_due_daily_once_there_are_views_and_hourly_while_too_few(engi
     assert due(engine) == site
 
 
+def test_the_site_that_has_waited_longest_goes_first(engine, newsroom):
+    with engine.begin() as connection:
+        ids = [sites.add(connection, "other.example").id, newsroom.site.id]
+    newsroom.sees({}, {"url": "https://other.example/a"})
+    for site_id in ids:
+        runner.run(engine, "retrain", site_id)
+    wait(engine, "2 hours")
+    assert due(engine) == ids
+
+
 def test_a_version_chosen_with_model_use_is_not_replaced(engine, newsroom, database_url):
     def train(**how):
         with engine.begin() as connection:
