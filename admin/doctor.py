@@ -161,7 +161,7 @@ def _modes(connection: Connection) -> Finding:
     version = stored.live_version() or 1
     if len(stored.listing()) > 1 and (stale := views.count_stale(connection, version)):
         found = f"{stale:,} views are not yet scored with version {version}."
-        return Finding("mode model", "warning", found, f"dwellctl modes apply {version}")
+        return Finding("mode model", "warning", found, "dwellctl modes apply")
     return Finding("mode model", "ok", f"Version {version}.")
 
 
@@ -183,5 +183,5 @@ def _allowances(connection: Connection, site: Site) -> Iterator[Finding]:
         found = (
             f"{site.name}: over {allowances.LIMITS[kind]:,} new {kind} today. The rest are 'other'."
         )
-        remedy = "Look for ids in URLs or traits, or for someone sending made-up beacons."
+        remedy = "Look for ids among those that your pages send, or for made-up beacons."
         yield Finding("limits", "warning", found, remedy)

@@ -21,10 +21,12 @@ from ..core.errors import DwellError
 from ..core.progress import Progress, silent
 from ..core.sites import Site
 from ..models.modes.measures import Measures
+from ..store.postgres.batches import Columns
 from ..store.publishers import article_names, sites
 from ..store.totals.upkeep import Upkeep
 from ..store.traffic import readers, views
 from ..stream.batch import BatchStep
+from ..stream.labels import Labels
 from . import view_ids
 from .files import fields, snowplow, tables
 from .files.tables import Text, Time
@@ -85,7 +87,10 @@ def run(
         ids = article_names.resolve_in_steps(engine, site.id, list(names))
         names = dict(zip(names, ids, strict=True))
         # 3. Hand the rows to the batch step.
-        batches = (_columns(batch, site, names) for batch in _unspool(spool, files))
+        labels = Labels(engine)  # so that beacons may use whatever names are imported
+        batches = (
+            labels.limit(_columns(batch, site, names), None) for batch in _unspool(spool, files)
+        )
         done, upkeep = 0, Upkeep(engine)
         for rows, added in _written(BatchStep(engine), batches):
             outcome.added += added
@@ -94,7 +99,7 @@ def run(
     return outcome
 
 
-def _written(step: BatchStep, batches: Iterable[Batch]) -> Iterator[tuple[int, int]]:
+def _written(step: BatchStep, batches: Iterable[Columns]) -> Iterator[tuple[int, int]]:
     """Each batch's rows, and how many were new. Postgres works on two while the next is made."""
     under_way: deque[tuple[set[str], Future[int]]] = deque()
     with ThreadPoolExecutor(_WRITERS) as writers:

@@ -39,11 +39,12 @@ class Models:
     models: list[dict[str, Any]]
     jobs: list[Job]
     forecasts: list[dict[str, Any]]
+    mode_models: list[dict[str, Any]]
     ended_jobs: list[EndedJob]
 
 
 def of(context: Context, *, every_site: bool) -> Models:
-    """Jobs for no one site are shown only to those who see them all."""
+    """The mode model and other jobs for no one site are shown only to those who see them all."""
     shown = {context.site.id, NO_SITE} if every_site else {context.site.id}
     running = [
         Job(job.id, context.time(job.created_at), job.attempts, stage, done, total, job.kind)
@@ -57,13 +58,19 @@ def of(context: Context, *, every_site: bool) -> Models:
         if job.site_id in shown and job.outcome
         if (status := job.outcome["status"]) in ("failed", "cancelled", "unchanged")
     ]
-    dwell_models, forecasts = _versions(context, "dwell"), _versions(context, "forecast")
-    return Models(context.site.name, dwell_models, running, forecasts, ended)
+    return Models(
+        site=context.site.name,
+        models=_versions(context, "dwell", context.site.id),
+        jobs=running,
+        forecasts=_versions(context, "forecast", context.site.id),
+        mode_models=_versions(context, "modes", NO_SITE) if every_site else [],
+        ended_jobs=ended,
+    )
 
 
-def _versions(context: Context, kind: Kind) -> list[dict[str, Any]]:
+def _versions(context: Context, kind: Kind, site_id: int) -> list[dict[str, Any]]:
     return [
         {"version": row.version, "live": row.live, "kept": row.kept}
         | {"created_at": context.time(row.created_at), **row.report, "pinned": row.pinned}
-        for row in Versions(context.connection, kind, context.site.id).listing()
+        for row in Versions(context.connection, kind, site_id).listing()
     ]

@@ -39,7 +39,7 @@ def show(
 
 @app.command("list")
 def list_() -> None:
-    """List the models that have been live, the present one first."""
+    """List the models that have been live, the newest first."""
     from ..store.models import Versions
     from ..stream import scoring
     from . import tables, wiring
@@ -48,10 +48,15 @@ def list_() -> None:
         scoring.live(connection)
         found = Versions(connection, "modes").listing()
     rows = (
-        [row.report["origin"], row.version, f"{row.created_at:%Y-%m-%d %H:%M %Z}"]
-        for row in sorted(found, key=lambda row: not row.live)
+        [
+            row.report["origin"],
+            row.version,
+            f"{row.created_at:%Y-%m-%d %H:%M %Z}",
+            "live" * row.live,
+        ]
+        for row in found
     )
-    tables.show(tables.plain(["origin", "version", "live from"], rows))
+    tables.show(tables.plain(["origin", "version", "first live", ""], rows))
 
 
 @app.command()

@@ -21,7 +21,7 @@ _RECORD_EVERY_SECONDS = 0.25
 
 class CancelledError(DwellError):
     def __init__(self) -> None:
-        super().__init__("It was cancelled.")
+        super().__init__("It was stopped before it was done.")
 
 
 @dataclass

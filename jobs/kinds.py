@@ -52,6 +52,16 @@ def _fit_forecast(attempt: Attempt) -> Outcome:
         return attempt.finish(connection, outcome)
 
 
+def _needing_forecast(connection: Connection, age: timedelta) -> list[int]:
+    """A fit reads the site's days, so it waits for a change of zone to end."""
+    changing = sites.changing_zone(connection, timedelta(0))
+    return [
+        site
+        for site in models.sites_to_refresh(connection, "forecast", age)
+        if site not in changing
+    ]
+
+
 def _fit_modes(attempt: Attempt) -> Outcome:
     from ..training import mode_fits
 
@@ -90,11 +100,7 @@ def _fetch(attempt: Attempt) -> Outcome:
 
 
 KINDS = {
-    "forecast": Kind(
-        _fit_forecast,
-        lambda connection, age: models.sites_to_refresh(connection, "forecast", age),
-        trains=True,
-    ),
+    "forecast": Kind(_fit_forecast, _needing_forecast, trains=True),
     "retrain": Kind(
         _retrain,
         lambda connection, age: models.sites_to_refresh(connection, "dwell", age),

@@ -76,7 +76,7 @@ def serve(engine: Engine, hardware: Hardware) -> None:
                 log.info("Taking jobs, on %s", hardware.describe())
                 while True:
                     if done := work_once(engine, lambda job: KINDS[job.kind].trains, hardware):
-                        log.info("%s", summary(*done))
+                        log_outcome(*done)
                     else:
                         time.sleep(POLL_SECONDS)
                     jobs.announce_trainer(holder)  # which fails if the connection was lost
@@ -87,8 +87,8 @@ def serve(engine: Engine, hardware: Hardware) -> None:
 
 def work_once(
     engine: Engine, suits: Callable[[Row], bool], hardware: Hardware, progress: Progress = silent
-) -> tuple[str, Outcome] | None:
-    """Run the oldest job that suits, if there is one, and return its kind and outcome."""
+) -> tuple[Row, Outcome] | None:
+    """Run the oldest job that suits, if there is one, and return it with its outcome."""
     with engine.connect() as holder:
         with engine.begin() as connection:
             jobs.end_abandoned(connection)
@@ -109,7 +109,7 @@ def work_once(
             outcome = _outcome_of(error)
         with engine.begin() as connection:
             jobs.finish(connection, job, outcome)
-    return job.kind, outcome
+    return job, outcome
 
 
 def summary(kind: str, outcome: Outcome) -> str:
@@ -118,7 +118,14 @@ def summary(kind: str, outcome: Outcome) -> str:
     return outcome.get("reason") or f"The {kind} job is done."
 
 
+def log_outcome(job: Row, outcome: Outcome) -> None:
+    level = logging.WARNING if outcome["status"] == "failed" else logging.INFO
+    said = summary(job.kind, outcome)
+    log.log(level, "Job %s (%s), %s: %s", job.id, job.kind, outcome["status"], said)
+
+
 def _outcome_of(error: Exception) -> Outcome:
     statuses = {TooLittleDataError: "unchanged", CancelledError: "cancelled"}
     status = statuses.get(type(error), "failed")
-    return {"status": status, "promoted": False, "reason": database.reason(error)}
+    kind = "" if isinstance(error, DwellError) else f"{type(error).__name__}: "
+    return {"status": status, "promoted": False, "reason": kind + database.reason(error)}

@@ -98,8 +98,7 @@ class Schedule:
                 job_id = jobs.add(connection, holder, kind, due[0], request, scheduled=True)
             job = runner.see_through(self.engine, job_id, lambda: self._work(job_id), self._go_on)
         if self.launcher and job.outcome["status"] != "done":
-            level = logging.WARNING if job.outcome["status"] == "failed" else logging.INFO
-            log.log(level, "Job %s (%s): %s", job_id, kind, runner.summary(kind, job.outcome))
+            runner.log_outcome(job, job.outcome)
 
     def _work(self, job_id: int) -> None:
         if self.launcher and (reason := self.launcher.run(job_id, self._stop)):

@@ -32,7 +32,7 @@ from .tables import jobs
 
 # Of each kind, for each site.
 KEPT_JOBS = 100
-ABANDONED = {"status": "cancelled", "reason": "The process that asked for it ended first."}
+ABANDONED = {"status": "cancelled", "reason": "Whoever asked for it ended, or lost the database."}
 
 _TRAINERS, _WANTED, _SCHEDULE = 0x64770001, 0x64770002, 0x64770003
 _LOCKS = table("pg_locks", *map(column, ("locktype", "database", "classid", "objid")))

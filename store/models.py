@@ -108,9 +108,8 @@ class Versions:
 
     def _gone(self, version: int) -> NotFoundError:
         option = "" if self.kind == "dwell" else f" --kind {self.kind}"
-        return NotFoundError(
-            f"There are no weights of version {version}. See: dwellctl model list{option}"
-        )
+        lacking = "are no weights of" if self.get(version) else "is no"
+        return NotFoundError(f"There {lacking} version {version}. See: dwellctl model list{option}")
 
 
 class LiveCache(Generic[Loaded]):

@@ -130,7 +130,8 @@ class Ingest:
         columns = dict(zip(Observation.__struct_fields__, by_field, strict=True))
         site_ids, article_ids, _ = zip(*self._articles.at(columns["url"]), strict=True)
         ids = {"id": columns["view"], "site_id": site_ids, "article_id": article_ids}
-        return self._labels.limit(columns | ids)
+        day = datetime.fromtimestamp(max(columns["seen_at"]), UTC).date()
+        return self._labels.limit(columns | ids, day)
 
     def _set_aside(self, record: bytes, error: Exception) -> None:
         with self._engine.begin() as connection:

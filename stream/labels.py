@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import UTC, date, datetime
+from datetime import date
 
 from sqlalchemy import Engine
 
@@ -26,8 +26,9 @@ class Labels:
     def __len__(self) -> int:
         return sum(map(len, self._allowed.values()))
 
-    def limit(self, columns: Columns) -> Columns:
-        sites, day = columns["site_id"], datetime.fromtimestamp(max(columns["seen_at"]), UTC).date()
+    def limit(self, columns: Columns, day: date | None) -> Columns:
+        """Put "other" for each name past that day's limit. With no day, every name is taken."""
+        sites = columns["site_id"]
         limited = dict(columns)
         for dimension in dimensions.of_views():
             if dimension.limit:
@@ -38,7 +39,7 @@ class Labels:
         return limited
 
     def _within_limit(
-        self, dimension: Dimension, limit: Limit, columns: Columns, day: date
+        self, dimension: Dimension, limit: Limit, columns: Columns, day: date | None
     ) -> Columns:
         """The column that holds the dimension, if any of its values has to change."""
         name, in_column = dimension.name, dimension.kept is Kept.IN_COLUMN
@@ -68,7 +69,7 @@ class Labels:
         views = zip(columns["id"], columns["traits"], strict=True)
         return [None if view in forgotten else traits for view, traits in views]
 
-    def _traits(self, rows: list[tuple[int, dict[str, str] | None]], day: date) -> list:
+    def _traits(self, rows: list[tuple[int, dict[str, str] | None]], day: date | None) -> list:
         given = {(site, *pair) for site, traits in rows if traits for pair in traits.items()}
         names = self._refused("trait names", day, ((site, name) for site, name, _ in given))
         named = (
@@ -87,7 +88,7 @@ class Labels:
             traits and dict(kept(site, *pair) for pair in traits.items()) for site, traits in rows
         ]
 
-    def _refused(self, kind: str, day: date, given: Iterable[Label]) -> set[Label]:
+    def _refused(self, kind: str, day: date | None, given: Iterable[Label]) -> set[Label]:
         wanted, allowed = set(given), self._allowed[kind]
         new = defaultdict(list)
         for site, name in wanted - allowed.keys():

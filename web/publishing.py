@@ -11,12 +11,16 @@ from ..core import texts, urls
 from ..core.errors import DwellError
 from ..core.sites import Site
 from ..store.publishers import article_names
-from . import access, bodies
+from . import access, bodies, routes
 
 MAX_ARTICLES = 1000
 MAX_BYTES = 20_000_000
 
-router = APIRouter(prefix="/v1/sites/{site}", dependencies=[Depends(access.require_writing)])
+router = APIRouter(
+    prefix="/v1/sites/{site}",
+    dependencies=[Depends(access.require_writing)],
+    responses=routes.ERRORS,
+)
 
 
 class PublishedArticle(msgspec.Struct, forbid_unknown_fields=True):

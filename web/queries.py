@@ -25,13 +25,20 @@ def _refuse_unknown_parameters(request: Request, _site: access.Site) -> None:
     if unknown := request.query_params.keys() - {*known, "_"}:
         takes = ", ".join(known) or "none"
         raise HTTPException(400, f"There is no parameter {min(unknown)[:60]}. This takes: {takes}")
+    for name in known:
+        if name != "trait" and len(request.query_params.getlist(name)) > 1:
+            raise HTTPException(400, f"{name} takes one value, and was given more.")
 
 
-router = APIRouter(prefix="/v1/sites/{site}", dependencies=[Depends(_refuse_unknown_parameters)])
+router = APIRouter(
+    prefix="/v1/sites/{site}",
+    dependencies=[Depends(_refuse_unknown_parameters)],
+    responses=routes.ERRORS,
+)
 
 
 def _get(path: str, name: str | None = None) -> Callable[[Callable[..., Any]], Any]:
-    responses = routes.ERRORS | {200: {"content": {"text/csv": {}}}}
+    responses: dict = {200: {"content": {"text/csv": {}}}}
     spread = questions.spread(lambda meaning: Query(description=meaning))
     register = router.get(path, name=name, responses=responses)
     return lambda route: register(spread(routes.encoded(route)))

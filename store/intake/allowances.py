@@ -25,14 +25,16 @@ def take(connection: Connection, site_id: int, kind: str, day: date, wanted: int
 
 
 def admit(
-    connection: Connection, site_id: int, kind: str, day: date, names: Collection[str]
+    connection: Connection, site_id: int, kind: str, day: date | None, names: Collection[str]
 ) -> set[str]:
-    """Those of the names that the site has had, or has room for."""
+    """Those of the names that the site has had, or has room for that day. None has no limit."""
     named = labels.c.name == any_(literal(list(names), ARRAY(Text)))
     query = select(labels.c.name).filter_by(site_id=site_id, kind=kind).where(named)
     known = set(connection.scalars(query))
     new = sorted(set(names) - known)
-    if new := new and new[: take(connection, site_id, kind, day, len(new))]:
+    if new and day:
+        new = new[: take(connection, site_id, kind, day, len(new))]
+    if new:
         rows = [{"site_id": site_id, "kind": kind, "name": name} for name in new]
         connection.execute(insert(labels).on_conflict_do_nothing(), rows)
     return known | set(new)

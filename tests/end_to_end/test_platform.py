@@ -33,3 +33,12 @@ def test_a_platform_goes_from_the_beacon_to_the_api_the_cli_and_files(
         dwellctl("site", "add", "news.example")
         dwellctl("import", "views", "views.csv")
         assert counts(dwellctl.json("breakdown", "platform")) == EXPECTED
+
+
+def test_an_imported_name_is_not_new_to_the_days_limit(http, dwellctl, tmp_path):
+    (tmp_path / "old.csv").write_text("url,started_at,dwell,platform\n/a,2026-01-01,30,android\n")
+    dwellctl("import", "views", "old.csv")
+    http.post("/v1/beacon", json=[beacon(platform=f"junk {n}") for n in range(22)])
+    http.post("/v1/beacon", json=beacon(platform="android"))
+    found = counts(http.get(f"{SITE}/breakdown?by=platform&since=all").json())
+    assert (found["android"], found["other"]) == (2, 2)

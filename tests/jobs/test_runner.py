@@ -101,7 +101,11 @@ def test_a_failed_job_keeps_its_reason(engine, site, monkeypatch, http):
     (ended,) = http.get("/v1/sites/news.example/models").json()["ended_jobs"]
     assert (
         ended.items()
-        >= {"kind": "divide", "status": "failed", "reason": "division by zero"}.items()
+        >= {
+            "kind": "divide",
+            "status": "failed",
+            "reason": "ZeroDivisionError: division by zero",
+        }.items()
     )
 
 
@@ -111,7 +115,7 @@ def test_a_retrain_whose_terminal_closes_ends_and_no_trainer_runs_it(publisher, 
     run.process.send_signal(signal.SIGHUP)
     eventually(lambda: not open_jobs(engine))
     assert runner.work_once(engine, bool, Hardware("cpu")) is None
-    assert "cancelled: The process that asked for it ended first." in dwellctl("model", "list")
+    assert "cancelled: Whoever asked for it ended" in dwellctl("model", "list")
 
 
 def test_every_keeps_the_model_fresh(publisher, dwellctl):

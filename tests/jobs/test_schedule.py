@@ -125,6 +125,7 @@ def test_a_change_of_zone_that_was_cut_short_is_finished(engine, newsroom, dwell
     with engine.begin() as connection:
         site = sites.add(connection, "news.example", timezone="Asia/Tehran")
     stored.rows(engine, "UPDATE sites SET zone_changed_at = now() - interval '2 minutes'")
+    assert (due(engine), due(engine, "forecast")) == ([site.id], [])
     dwellctl.start("serve", "--port", 0)
     eventually(lambda: stored.count(engine, "jobs WHERE outcome->>'status' = 'done'"))
     with engine.connect() as connection:

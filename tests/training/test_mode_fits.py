@@ -1,3 +1,4 @@
+import json
 import time
 import uuid
 from collections import Counter
@@ -123,4 +124,10 @@ def test_model_use_rolls_the_modes_back_too(engine, history, modes, database_url
     model = commands.in_process(database_url, "model")
     assert model("use", 1, "--kind", "modes") == "Mode model 1 is live. Re-scored 2,400 views.\n"
     assert likeliest(engine) == before
+    assert [line.endswith("live") for line in map(str.strip, modes("list").splitlines()[1:])] == [
+        False,
+        True,
+    ]
+    listed = json.loads(model("list", "--kind", "modes", "--json"))["mode_models"]
+    assert [(each["version"], each["live"]) for each in listed] == [(2, False), (1, True)]
     assert "model 3 is live" in modes("apply", 2)

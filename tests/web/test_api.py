@@ -70,6 +70,7 @@ def test_the_api_and_the_cli_give_the_same_objects(http, dwellctl):
         (f"{SITE}/article?url=https://news.example/%00?a=%00", 404, "no article"),
         (f"{SITE}/articles?limit=many", 400, "limit"),
         (f"{SITE}/summary?from=1h", 400, "since, until"),
+        (f"{SITE}/summary?platform=ios&platform=web", 400, "platform takes one value"),
         (f"{SITE}/summary?since=%00", 400, "since"),
         (f"{SITE}/summary?section=%00", 400, "section"),
         (f"{SITE}/summary?trait=subscriber", 400, "NAME=VALUE"),
