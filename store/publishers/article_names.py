@@ -34,10 +34,9 @@ def create(
     connection: Connection, site_id: int, kind: Kind, names: Sequence[str]
 ) -> dict[str | None, Row]:
     """Look names up, after making an article for each that has none."""
-    known = look_up(connection, site_id, kind, names)
-    if new := [name for name in dict.fromkeys(names) if name not in known]:
-        connection.execute(sql.statement("create_articles"), _parameters(site_id, kind, new))
-    return known | look_up(connection, site_id, kind, new)
+    if names:
+        connection.execute(sql.statement("create_articles"), _parameters(site_id, kind, names))
+    return look_up(connection, site_id, kind, names)
 
 
 def find(connection: Connection, site_id: int, names: Sequence[Name]) -> list[Row | None]:

@@ -16,7 +16,7 @@ from sqlalchemy import (
     literal,
     select,
 )
-from sqlalchemy.dialects.postgresql import Insert, array, insert
+from sqlalchemy.dialects.postgresql import array, insert
 
 from ..tables import articles, rollups
 from ..totals.counters import Tier
@@ -73,7 +73,8 @@ def describe(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
         for name in FROM_PAGES
     }
     changes["described_at"] = func.greatest(described_at, given.described_at)
-    _update(connection, statement, changes, rows)
+    # With RETURNING they go as one statement, not as one a row.
+    _update(connection, statement.returning(articles.c.id), changes, rows)
 
 
 def supply(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -111,7 +112,7 @@ def fold_into(connection: Connection, targets: Mapping[int, int]) -> None:
 
 def _update(
     connection: Connection,
-    statement: Insert,
+    statement: Any,
     changes: Mapping[str, Any],
     rows: Sequence[Mapping[str, Any]],
 ) -> None:

@@ -3,7 +3,11 @@
 WITH named AS (
     INSERT INTO article_names (site_id, kind, name, article_id)
     SELECT :site, :kind, name, nextval(pg_get_serial_sequence('articles', 'id'))
-    FROM json_array_elements_text(CAST(:names AS json)) AS name
+    FROM json_array_elements_text(CAST(:names AS json)) AS given (name)
+    WHERE NOT EXISTS (
+        SELECT FROM article_names AS known
+        WHERE known.site_id = :site AND known.kind = :kind AND known.name = given.name OFFSET 0
+    )
     ORDER BY name
     ON CONFLICT DO NOTHING
     RETURNING *

@@ -26,7 +26,7 @@ from sqlalchemy.dialects.postgresql import JSONB, array
 from ...core import dimensions
 from ...core.dimensions import AUTHOR, TRAIT, Dimension, Kept
 from ...core.periods import Period
-from ..tables import articles
+from ..tables import articles, segments
 from .counters import Tier
 
 FEW_ARTICLES = 2000
@@ -39,8 +39,15 @@ class Filters(NamedTuple):
     has_articles: bool
     passing: str | None  # "few" or "many"
 
-    def on(self, facts: FromClause) -> list[ColumnElement[bool]]:
-        conditions = [_has_value(dimension, facts) for dimension in self.dimensions]
+    def on(self, facts: FromClause, *, segments_first: bool = False) -> list[ColumnElement[bool]]:
+        """The conditions. For very many rollups, settle first which segments pass."""
+        holder = segments if segments_first else facts
+        conditions: list[ColumnElement[bool]] = [
+            _has_value(dimension, holder) for dimension in self.dimensions
+        ]
+        if segments_first and conditions:
+            wanted = select(segments.c.id).filter_by(site_id=bindparam("site")).where(*conditions)
+            conditions = [facts.c.segment.in_(wanted).is_(true())]
         article = facts.c.article_id
         if self.has_articles:
             conditions.append(article == any_(bindparam("articles")))

@@ -65,10 +65,12 @@ def statement(filters: Filters, grouping: Grouping, summed: tuple[str, ...], ord
     """The query for a page of groups: `held` and `open` as JSON, and the list's length."""
     tier = selections.tier(filters, grouping)
 
-    def keyed(rows: FromClause, *more: ColumnElement[Any]) -> Select:
+    def keyed(rows: FromClause, *more: ColumnElement[Any], many: bool = False) -> Select:
         group = grouping.of(rows)
         columns = group.key.label("key"), group.name.label("name"), *rows.c[summed], *more
-        return select(*columns).select_from(group.rows).where(*filters.on(rows))
+        return (
+            select(*columns).select_from(group.rows).where(*filters.on(rows, segments_first=many))
+        )
 
     def added_up(rows: Subquery, *keys: str) -> Select:
         name = func.min(rows.c.name).label("name")
@@ -82,7 +84,9 @@ def statement(filters: Filters, grouping: Grouping, summed: tuple[str, ...], ord
     # 2. That and the rollups together.
     parts = [select(*unrolled.c["key", "name", *summed])]
     if tier | Tier.DAY in counters.KEPT_TIERS:
-        parts.append(keyed(facts.of_rollups(tier, selections.dimensions_of(filters, grouping))))
+        rolled_up = facts.of_rollups(tier, selections.dimensions_of(filters, grouping))
+        many = tier == Tier.ARTICLE | Tier.SEGMENT and not filters.has_articles
+        parts.append(keyed(rolled_up, many=many))
     together = union_all(*parts).subquery()
     held = added_up(together, "key").having(func.sum(together.c.views) > 0).subquery("held")
     # 3. One page of each list.
