@@ -256,7 +256,7 @@ set_aside = Table(
     _created_at(),
 )
 
-# How far each of the topic's partitions is stored, with no gap. See stream/positions.py.
+# How far each of the topic's partitions is stored, with no gap. See stream/kafka/positions.py.
 stream_positions = Table(
     "stream_positions",
     metadata,
