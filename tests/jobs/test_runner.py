@@ -112,7 +112,7 @@ def test_a_failed_job_keeps_its_reason(engine, site, monkeypatch, http):
 def test_a_retrain_whose_terminal_closes_ends_and_no_trainer_runs_it(publisher, engine, dwellctl):
     run = dwellctl.start("retrain", "--epochs", 5000)
     training(engine)
-    run.process.send_signal(signal.SIGHUP)
+    run.kill()  # as SIGHUP does, unless the tests themselves run under nohup
     eventually(lambda: not open_jobs(engine))
     assert runner.work_once(engine, bool, Hardware("cpu")) is None
     assert "cancelled: Whoever asked for it ended" in dwellctl("model", "list")

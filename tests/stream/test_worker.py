@@ -47,7 +47,11 @@ def test_offsets_wait_for_postgres_so_a_killed_worker_loses_nothing(
 def test_a_second_worker_takes_a_share_of_the_partitions(engine, site, topicless_kafka, dwellctl):
     kafka = topicless_kafka
     address = dwellctl.start("collect", "--port", 0, **kafka.env).address
-    both = [dwellctl.start("worker", **kafka.env) for _ in range(2)]
+    both = []
+    for _ in range(2):
+        both.append(dwellctl.start("worker", **kafka.env))
+        # noida-db can leave a group waiting when a second member joins during the first's join.
+        both[-1].wait_for("Reading partitions")
 
     def shares():
         latest = [worker.output.rpartition("Reading partitions ")[2] for worker in both]
