@@ -150,9 +150,10 @@ def _as_views(given: Batch, site: Site) -> Batch:
     given["source"] = [a or b for a, (b, _) in zip(given["source"], traced, strict=True)]
     given["referrer"] = [referrer for _, referrer in traced]
     others = dimensions.without_column()
-    values = functools.cache(lambda cells: texts.dimension_values(zip(others, cells, strict=True)))
-    rows = zip(*(given.pop(dimension.name) for dimension in others), strict=True)
-    given["dimensions"] = list(map(values, rows))
+    given["dimensions"] = _each_once(
+        lambda *cells: texts.dimension_values(zip(others, cells, strict=True)),
+        *(given.pop(dimension.name) for dimension in others),
+    )
     return given
 
 

@@ -91,7 +91,6 @@ def work_once(
     """Run the oldest job that suits, if there is one, and return it with its outcome."""
     with engine.connect() as holder:
         with engine.begin() as connection:
-            jobs.end_abandoned(connection)
             if not (job := jobs.claim(connection, holder, suits)):
                 return None
         try:

@@ -96,8 +96,7 @@ def merge(connection: Connection, targets: Mapping[int, int]) -> None:
     """Give each key's views, totals and names to the article that it maps to, and delete it."""
     if targets:
         views.move(connection, targets, views.of_articles(connection, list(targets)))
-        moves = {"sources": list(targets), "targets": list(targets.values())}
-        connection.execute(sql.statement("merge_articles"), moves)
+        connection.execute(sql.statement("merge_articles"), views.moves(targets))
         articles.fold_into(connection, targets)
 
 

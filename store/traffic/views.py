@@ -122,5 +122,9 @@ def of_articles(connection: Connection, article_ids: list[int]) -> list[UUID]:
 def move(connection: Connection, targets: Mapping[int, int], ids: Sequence[UUID]) -> None:
     """In these views, put the article that each key maps to in its place."""
     locks.hold_scoring_rules(connection)
-    moves = {"sources": list(targets), "targets": list(targets.values())}
-    change(connection, "move_views", moves | {"ids": ids})
+    change(connection, "move_views", moves(targets) | {"ids": ids})
+
+
+def moves(targets: Mapping[int, int]) -> dict[str, object]:
+    """The parameters by which a statement takes each source article's target."""
+    return {"sources": list(targets), "targets": list(targets.values())}
