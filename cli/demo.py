@@ -58,6 +58,7 @@ def demo(port: options.Port = 0) -> None:
                 _show_live(engine, site),
                 served.keep_models_loaded(),
                 server.serve(served, listener),
+                seconds_to_leave=600,  # for Postgres to stop, and its folder to go
             )
 
 

@@ -16,21 +16,22 @@ from . import logs
 
 Task = Coroutine[Any, Any, None]
 
-_LINGER_SECONDS = 2
 
+def run(*work: Task, seconds_to_leave: float = 2) -> None:
+    """Run tasks until a signal comes or one of them ends, then stop the rest.
 
-def run(*work: Task) -> None:
-    """Run tasks until a signal comes or one of them ends, then stop the rest."""
+    The process is ended `seconds_to_leave` later, whatever its caller is still cleaning up.
+    """
     logs.set_up()
     # Each reader holds a connection, and the usual soft limit is 1,024.
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     with contextlib.suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     gc.freeze()  # or full collections would scan every module each time
-    uvloop.run(_supervise(work))
+    uvloop.run(_supervise(work, seconds_to_leave))
 
 
-async def _supervise(work: tuple[Task, ...]) -> None:
+async def _supervise(work: tuple[Task, ...], seconds_to_leave: float) -> None:
     stop = asyncio.Event()
     for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         # Under nohup, SIGHUP stays ignored.
@@ -44,7 +45,7 @@ async def _supervise(work: tuple[Task, ...]) -> None:
         await asyncio.wait([task])
     # A thread that waits on Kafka or Postgres cannot be cancelled, and holds nothing acknowledged.
     failed = any(task.exception() for task in done)
-    leaving = threading.Timer(_LINGER_SECONDS, os._exit, [int(failed)])
+    leaving = threading.Timer(seconds_to_leave, os._exit, [int(failed)])
     leaving.daemon = True
     leaving.start()
     for task in done:

@@ -154,6 +154,7 @@ def newsroom(engine):
 @pytest.fixture
 def dwellctl(tmp_path, database_url):
     with contextlib.closing(Dwellctl(tmp_path, DWELL_DATABASE_URL=database_url)) as command:
+        command.forking = True
         yield command
 
 

@@ -72,10 +72,11 @@ class Server:
             return running
 
     def connect(self) -> psycopg.Connection:
-        # A lock file with no server behind it means a crash, rather than `dwellctl db stop`.
-        if self._state() == "down" and (self.data / "postmaster.pid").exists():
+        if self._has_crashed():
             try:
-                self.start()
+                with conda.exclusive(self.home / "postgres.lock"):
+                    if self._has_crashed():  # or it was only in the middle of stopping
+                        self._launch()
             except DwellError as error:
                 raise psycopg.OperationalError(str(error)) from error
         with self.address() as address:
@@ -96,6 +97,10 @@ class Server:
             link = Path(folder, "data")
             link.symlink_to(self.data)
             yield link
+
+    def _has_crashed(self) -> bool:
+        """A lock file with no server behind it means a crash, rather than `dwellctl db stop`."""
+        return self._state() == "down" and (self.data / "postmaster.pid").exists()
 
     def _state(self) -> str:
         # The socket is asked, since a process id means nothing after a container restarts.

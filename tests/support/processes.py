@@ -9,6 +9,8 @@ import sys
 import time
 from pathlib import Path
 
+from tests.support import forks
+
 DWELLCTL = str(Path(sys.executable).with_name("dwellctl"))
 
 
@@ -74,10 +76,13 @@ class Dwellctl:
         self.env = inherited | usual | {"TMPDIR": str(folder)} | settings
         self._started = []
         self.program = [DWELLCTL]
+        self.forking = False  # for commands that are waited for, and not timed
 
     def run(self, *arguments, **settings):
         command = [*self.program, *map(str, arguments)]
         env = self.env | settings
+        if self.forking:
+            return forks.dwellctl(command[1:], env, self.folder)
         return subprocess.run(command, env=env, cwd=self.folder, capture_output=True, text=True)
 
     def __call__(self, *arguments, **settings):
