@@ -1,8 +1,9 @@
 """`dwellctl doctor`: each check says what it found and, if that is not well, what to do."""
 
+import shlex
 import shutil
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -10,17 +11,20 @@ from sqlalchemy import Connection, Engine, func, select
 
 from ..answers import stream
 from ..core.errors import DwellError
+from ..core.formats import counted
 from ..core.sites import Site
 from ..jobs import runner
 from ..migrations import schema
+from ..store.corrections import removed_sites, retirements
 from ..store.intake import allowances, set_aside
 from ..store.models import Versions
 from ..store.postgres import database
-from ..store.publishers import sites
+from ..store.publishers import feeds, sites
 from ..store.totals import recounts
 from ..store.traffic import views
 from ..stream.ingest import Ingest
 from ..training import dwell_models
+from . import cleaning
 
 _LOW_DISK, _FULL_DISK = 5e9, 5e8
 
@@ -45,11 +49,14 @@ def of_database(engine: Engine, home: Path | None) -> Iterator[Finding]:
             for site in every:
                 yield _dwell_model(connection, site)
                 yield from _allowances(connection, site)
+                yield from _feeds(connection, site)
+                yield from _stale(engine, site)
                 if not sites.has_its_days(connection, site):
                     found = (
                         f"{site.name}: a change is under way or was cut short. Queries are slow."
                     )
                     yield Finding("time zone", "warning", found, f"dwellctl site add {site.name}")
+            yield from _corrections(connection)
             if not every:
                 yield Finding("sites", "warning", "There is none.", "dwellctl site add HOST")
 
@@ -183,5 +190,38 @@ def _allowances(connection: Connection, site: Site) -> Iterator[Finding]:
         found = (
             f"{site.name}: over {allowances.LIMITS[kind]:,} new {kind} today. The rest are 'other'."
         )
-        remedy = "Look for ids among those that your pages send, or for made-up beacons."
+        remedy = "Look for ids in what your pages send, or remove junk: dwellctl articles remove"
         yield Finding("limits", "warning", found, remedy)
+
+
+def _feeds(connection: Connection, site: Site) -> Iterator[Finding]:
+    for feed in feeds.of(connection, site.id):
+        if feed.problem:
+            remedy = f"dwellctl site add {site.name} --drop-feed {shlex.quote(feed.url)}"
+            yield Finding(
+                "feed",
+                "warning",
+                f"{feed.url} was not read, because {feed.problem}.",
+                f"Mend it, or run: {remedy}",
+            )
+        else:
+            yield Finding("feed", "ok", feed.url)
+
+
+def _stale(engine: Engine, site: Site) -> Iterator[Finding]:
+    """It never quotes what it finds, since its output ends up in logs."""
+    with engine.connect() as connection:
+        found = cleaning.find(connection, site)
+    remedy = f"dwellctl articles clean --site {site.name}"
+    if found.private:
+        said = f"{site.name}: {found.private:,} of its URLs and titles hold an address or a secret."
+        yield Finding("addresses", "warning", said, remedy)
+    if found.split:
+        said = f"{site.name}: {counted(len(found.split), 'article')} would have another URL today."
+        yield Finding("articles", "warning", said, remedy)
+
+
+def _corrections(connection: Connection) -> Iterator[Finding]:
+    if retirements.sites_waiting(connection, timedelta(0)) or removed_sites.waiting(connection):
+        found = "A merge or a removal is under way, or was cut short."
+        yield Finding("corrections", "warning", found, "A running server or worker finishes it.")

@@ -5,10 +5,11 @@ from typing import NamedTuple
 from sqlalchemy import Engine
 
 from ..core.periods import midnight
+from ..store.corrections import leftovers
 from ..store.publishers import sites
 from ..store.totals import recounts
 from ..store.traffic import erasure, readers
-from ..store.traffic.views import STEP
+from ..store.traffic.views import change_in_steps
 from ..training import dwell_models
 
 
@@ -31,9 +32,7 @@ def run(engine: Engine, reader_hash: str) -> Forgotten:
     with engine.begin() as connection:
         known = {site.id: site for site in sites.every(connection)}
         views = erasure.views_of(connection, reader_hash)
-    for first in range(0, len(views), STEP):
-        with engine.begin() as connection:
-            erasure.anonymize(connection, [view.id for view in views[first : first + STEP]])
+    change_in_steps(engine, "anonymize_views", [view.id for view in views])
     with engine.begin() as connection:
         records = erasure.scrub_set_aside(connection, reader_hash)
     for site_id, start in {
@@ -45,7 +44,7 @@ def run(engine: Engine, reader_hash: str) -> Forgotten:
     # 3. Each site's models, which outlive pruned views.
     models = 0
     for site in known.values():
-        erasure.drop_unused_traits(engine, site.id)
+        leftovers.sweep(engine, site.id)  # or a trait that only they had would outlive them
         with engine.begin() as connection:
             models += dwell_models.forget(connection, site, reader_hash)
     return Forgotten(len(views), models, records)

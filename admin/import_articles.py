@@ -1,31 +1,47 @@
 """`dwellctl import articles`: check every row, and only then store them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Engine
 
 from ..core import texts
 from ..core.sites import Site
-from ..store.publishers import article_names
+from ..store.corrections import imports
+from ..store.publishers import described, publishing, sites
+from ..store.publishers.links import Linker
 from .files import fields, tables
 from .files.tables import Text, Time
 
 
-def run(
-    engine: Engine, site: Site, paths: Sequence[Path], options: tables.Options
-) -> tuple[int, tables.Reader]:
-    """Import articles. Returns how many, and the reader with the rows that it skipped."""
-    checker, reader = (tables.Reader(_layout(site), options, site.timezone) for _ in range(2))
-    names = [(row["url"], row["cms_id"]) for rows in _read(checker, paths) for row in rows]
-    count = len(set(article_names.resolve_in_steps(engine, site.id, names)))
-    for rows in _read(reader, paths):
-        for first in range(0, len(rows), article_names.STEP):
-            with engine.begin() as connection:
-                article_names.publish(connection, site.id, rows[first : first + article_names.STEP])
-    return count, reader
+class Outcome(NamedTuple):
+    articles: int
+    reader: tables.Reader  # with the rows that it skipped
+    number: int | None
+
+
+def run(engine: Engine, site: Site, paths: Sequence[Path], options: tables.Options) -> Outcome:
+    with engine.connect() as connection:
+        layout = _layout(site, sites.by_host(connection))
+    checker, reader = (tables.Reader(layout, options, site.timezone) for _ in range(2))
+    names = [name for rows in _read(checker, paths) for name in publishing.names_of(rows)]
+    pairs, ids = publishing.pairs_of(names), set()
+    Linker(engine, site.id).check(pairs)
+    with imports.under_way(engine, site, "articles", paths) as number:
+        Linker(engine, site.id, import_id=number).link(pairs)
+        origin = described.origin_of_import(number)
+        for rows in _read(reader, paths):
+            for first in range(0, len(rows), described.STEP):
+                with engine.begin() as connection:
+                    step = rows[first : first + described.STEP]
+                    replaced = publishing.describe(connection, site.id, step, origin, number)
+                    imports.remember(connection, number, replaced)
+                ids.update(replaced)
+        with engine.connect() as connection:
+            changed = len(imports.changed_articles(connection, site.id, number))
+        return Outcome(len(ids), reader, imports.end(engine, site.id, number, changed))
 
 
 def _read(reader: tables.Reader, paths: Sequence[Path]) -> Iterator[list[dict[str, Any]]]:
@@ -37,17 +53,21 @@ def _read(reader: tables.Reader, paths: Sequence[Path]) -> Iterator[list[dict[st
             None if time is None else datetime.fromtimestamp(time, UTC)
             for time in given["published_at"]
         ]
+        named = zip(given["author"], given["authors"], strict=True)
+        given["author"] = [author or texts.byline(names)["author"] for author, names in named]
         yield [dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True)]
 
 
-def _layout(site: Site) -> tables.Layout:
+def _layout(site: Site, known_hosts: Container[str]) -> tables.Layout:
     return tables.Layout(
         {
-            "url": fields.link(site),
+            "url": fields.link(site, known_hosts),
             "article_id": fields.identifier(),
             "title": fields.prose(texts.TITLE),
             "text": Text(fields.body, prose=True),
             "author": fields.prose(texts.BYLINE),
+            "authors": Text(fields.names),
+            "image": Text(texts.picture),
             "section": fields.prose(texts.BYLINE),
             "tags": Text(fields.tags),
             "published_at": Time(first_year=1600),

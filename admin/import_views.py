@@ -1,48 +1,44 @@
 """`dwellctl import views`: check every row, and only then store them, a batch at a time."""
 
-import functools
 import pickle
 import tempfile
-import time
+import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, Any
-from zoneinfo import ZoneInfo
+from typing import IO
 
-import numpy as np
 from sqlalchemy import Engine
 
-from ..core import dimensions, sources, texts, urls
-from ..core.errors import DwellError
 from ..core.progress import Progress, silent
 from ..core.sites import Site
-from ..models.modes.measures import Measures
-from ..store.postgres.batches import Columns
-from ..store.publishers import article_names, sites
+from ..store.corrections import epochs, imports
+from ..store.postgres.batches import Columns, take
+from ..store.publishers import publishing
+from ..store.publishers.article_names import Name
+from ..store.publishers.links import Linker
 from ..store.totals.upkeep import Upkeep
-from ..store.traffic import readers, views
+from ..store.traffic import views
 from ..stream.batch import BatchStep
 from ..stream.labels import Labels
+from ..stream.recurrence import Recurrence
 from . import view_ids
-from .files import fields, snowplow, tables
-from .files.tables import Text, Time
+from .earlier_ids import EarlierIds
+from .files import tables
+from .view_rows import Batch, ViewRows
 
-_ENOUGH_TO_TELL = 20
 _WRITERS = 2
-
-Batch = dict[str, list[Any]]
 
 
 @dataclass
 class Outcome:
     reader: tables.Reader  # with the rows that it skipped and the columns that it ignored
-    # What `_survey` finds, and how many were dropped.
-    counts: Counter[str] = field(default_factory=Counter)
+    counts: Counter[str]  # as `ViewRows` has them
     added: int = 0
+    number: int | None = None
 
 
 def run(
@@ -56,50 +52,99 @@ def run(
 ) -> Outcome:
     """Import views, in batches that let ingest go on. If it is cut short, run it again."""
     with engine.connect() as connection:
-        layout = _layout(site, readers.hasher(readers.key(connection)))
-        horizon = sites.pruned_before(connection, site.id)
-    reader = tables.Reader(layout, options, site.timezone)
-    if as_snowplow := snowplow.options_for(paths[0], options, reader.recognize):
-        # Its times are UTC, whether or not they say so.
-        reader = tables.Reader(layout, as_snowplow, ZoneInfo("UTC"))
-    outcome = Outcome(reader)
-    names: dict[article_names.Name, int] = {}
-    with tempfile.TemporaryFile() as spool:
+        rows = ViewRows(connection, site, paths[0], options)
+    outcome = Outcome(rows.reader, rows.counts)
+    with tempfile.TemporaryFile() as file:
         # 1. Read and check every file, keeping the rows on disk.
-        files = []
+        spool = _Spool(file, site)
         for path in paths:
-            digests, counts = [], Counter[str]()
-            for table in reader.read(path):
-                if as_snowplow:
-                    snowplow.adapt(table.columns, as_snowplow)
-                batch = _as_views(table.columns, site)
-                counts.update(_survey(batch, horizon), dropped=len(table.kept) - len(batch["name"]))
-                names |= dict.fromkeys(batch["name"], 0)
-                digests.append(view_ids.digests(batch, site.name))
-                pickle.dump((batch, digests[-1]), spool)
-                progress("Checking", outcome.counts["rows"] + counts["rows"], 0)
-            _check_units(path, counts)
-            outcome.counts.update(counts)
-            files.append((len(digests), view_ids.FileIds(digests)))
-        if dry_run:
+            spool.add_file(rows.read(path), progress)
+        pairs = publishing.pairs_of([*spool.names])
+        Linker(engine, site.id).check(pairs)
+        if dry_run or not spool.names:
             return outcome
-        # 2. Find or create the articles.
-        ids = article_names.resolve_in_steps(engine, site.id, list(names))
-        names = dict(zip(names, ids, strict=True))
-        # 3. Hand the rows to the batch step.
-        labels = Labels(engine)  # so that beacons may use whatever names are imported
-        batches = (
-            labels.limit(_columns(batch, site, names), None) for batch in _unspool(spool, files)
-        )
-        done, upkeep = 0, Upkeep(engine)
-        for rows, added in _written(BatchStep(engine), batches):
-            outcome.added += added
-            upkeep.after(added)
-            progress("Importing", done := done + rows, outcome.counts["rows"])
+        earliest, latest = (datetime.fromtimestamp(end(spool.ends), UTC) for end in (min, max))
+        earlier = EarlierIds(engine, site, earliest, latest)
+        with imports.under_way(
+            engine, site, "views", paths, earliest=earliest, latest=latest
+        ) as number:
+            # 2. Find or create the articles. A file of history does not say which URL is current.
+            Linker(engine, site.id, moves=False, import_id=number).link(pairs)
+            writer, upkeep, done = _Writer(engine, site, number, [*spool.names]), Upkeep(engine), 0
+            # 3. Hand the rows to the batch step.
+            labels = Labels(engine, Recurrence())  # so that beacons may use the names imported
+            batches = (labels.limit(_columns(each, site), None) for each in spool.batches(earlier))
+            for written, added in _written(writer.write, batches):
+                outcome.added += added
+                upkeep.after(added)
+                progress("Importing", done := done + written, outcome.counts["rows"])
+            outcome.number = imports.end(engine, site.id, number, outcome.added)
     return outcome
 
 
-def _written(step: BatchStep, batches: Iterable[Columns]) -> Iterator[tuple[int, int]]:
+class _Spool:
+    def __init__(self, file: IO[bytes], site: Site) -> None:
+        self._file, self._site = file, site
+        self._files: list[tuple[int, view_ids.Repeats]] = []
+        self._rows = 0
+        self.names: dict[Name, None] = {}
+        self.ends: list[float] = []  # of each batch's starts
+
+    def add_file(self, batches: Iterable[Batch], progress: Progress) -> None:
+        digests = []
+        for batch in batches:
+            self.names |= dict.fromkeys(batch["name"])
+            self.ends += min(batch["started_at"]), max(batch["started_at"])
+            digests.append(view_ids.digests(batch, self._site.name))
+            pickle.dump((batch, digests[-1]), self._file)
+            self._rows += len(batch["name"])
+            progress("Checking", self._rows, 0)
+        self._files.append((len(digests), view_ids.Repeats(digests)))
+
+    def batches(self, earlier: EarlierIds) -> Iterator[Batch]:
+        """With their ids."""
+        self._file.seek(0)
+        for count, repeats in self._files:
+            for position in range(count):
+                batch, digests = pickle.load(self._file)
+                batch["repeat"] = repeats.of_next(digests)
+                if not position:
+                    earlier.probe(batch)
+                yield batch | {"id": earlier.as_stored(batch, view_ids.of(batch, digests))}
+
+
+class _Writer:
+    """It looks the articles up again whenever a correction may have changed them."""
+
+    def __init__(self, engine: Engine, site: Site, number: int, names: list[Name]) -> None:
+        self._engine, self._site, self._number, self._names = engine, site, number, names
+        self._step, self._looking_up = BatchStep(engine), threading.Lock()
+        self._known: tuple[int, dict[Name, int]] = (-1, {})
+
+    def write(self, batch: Columns) -> int:
+        while True:
+            epoch, ids = self._article_ids()
+            try:
+                columns = {**batch, "article_id": [ids[name] for name in batch["name"]]}
+                return self._step.write(columns, epoch, self._number)
+            except epochs.OutdatedError:
+                continue
+
+    def _article_ids(self) -> tuple[int, dict[Name, int]]:
+        with self._looking_up:
+            with self._engine.connect() as connection:
+                epoch = epochs.current(connection)
+            if epoch != self._known[0]:
+                ids = publishing.ids_in_steps(
+                    self._engine, self._site.id, self._names, self._number
+                )
+                self._known = epoch, dict(zip(self._names, ids, strict=True))
+            return self._known
+
+
+def _written(
+    write: Callable[[Columns], int], batches: Iterable[Columns]
+) -> Iterator[tuple[int, int]]:
     """Each batch's rows, and how many were new. Postgres works on two while the next is made."""
     under_way: deque[tuple[set[str], Future[int]]] = deque()
     with ThreadPoolExecutor(_WRITERS) as writers:
@@ -107,101 +152,15 @@ def _written(step: BatchStep, batches: Iterable[Columns]) -> Iterator[tuple[int,
             ids = set(batch["id"])
             # Of two rows with one id the first is kept, so it must be written first.
             while len(under_way) > _WRITERS or any(ids & earlier for earlier, _ in under_way):
-                earlier, write = under_way.popleft()
-                yield len(earlier), write.result()
-            under_way.append((ids, writers.submit(step.write, batch)))
-        yield from ((len(earlier), write.result()) for earlier, write in under_way)
+                earlier, result = under_way.popleft()
+                yield len(earlier), result.result()
+            under_way.append((ids, writers.submit(write, batch)))
+        yield from ((len(earlier), result.result()) for earlier, result in under_way)
 
 
-def _layout(site: Site, hash_reader: readers.Hasher) -> tables.Layout:
-    return tables.Layout(
-        {
-            "url": fields.link(site),
-            "article_id": fields.identifier(),
-            "view": fields.view_id(site),
-            "started_at": Time(first_year=1991),
-            **fields.MEASURES,
-            "top": fields.PIXELS,
-            "referrer": Text(str),
-            "gated": Text(fields.truth),
-            **fields.visitor(hash_reader),
-            **{dimension.name: Text(str) for dimension in dimensions.without_column()},
-        },
-        required=[("url", "article_id"), ("started_at",), ("dwell",)],
-    )
-
-
-def _as_views(given: Batch, site: Site) -> Batch:
-    links = set(given["url"]) - {None}
-    unwanted = {u for u in links if u.preview or urls.is_excluded(u.article, site.excluded_paths)}
-    if unwanted:
-        given = _take(given, [row for row, link in enumerate(given["url"]) if link not in unwanted])
-    links, cms_ids, hashes = given.pop("url"), given.pop("article_id"), given.pop("reader_hash")
-    given["name"] = _each_once(lambda link, cms_id: (link and link.article, cms_id), links, cms_ids)
-    given["reader"] = [a or b for a, b in zip(given["reader"], hashes, strict=True)]
-    given["gated"] = list(map(bool, given["gated"]))
-
-    def trace(link: urls.Link | None, referrer: str | None) -> tuple[str | None, str | None]:
-        if link and referrer:
-            return sources.trace(link, referrer, site.hosts, site.excluded_paths)
-        return link and texts.label(link.campaign), None
-
-    traced = _each_once(trace, links, given["referrer"])
-    given["source"] = [a or b for a, (b, _) in zip(given["source"], traced, strict=True)]
-    given["referrer"] = [referrer for _, referrer in traced]
-    others = dimensions.without_column()
-    given["dimensions"] = _each_once(
-        lambda *cells: texts.dimension_values(zip(others, cells, strict=True)),
-        *(given.pop(dimension.name) for dimension in others),
-    )
-    return given
-
-
-def _each_once(work: Callable[..., Any], *columns: list[Any]) -> list[Any]:
-    return list(map(functools.cache(work), *columns))
-
-
-def _survey(batch: Batch, pruned_before: datetime | None) -> dict[str, int]:
-    measures = Measures.of(**{name: batch[name] for name in views.MEASURES})
-    found = {
-        "unscored": ~measures.complete | np.array(batch["gated"], bool),
-        "future": np.array(batch["started_at"]) > time.time() + 86_400,
-        "pruned": np.array(batch["started_at"])
-        < (pruned_before.timestamp() if pruned_before else 0),
-        "hours": measures.dwell > 3600,
-        "with_depth": measures.depth > 0,
-        "deep": measures.depth > 100,
-    }
-    return {"rows": len(measures.dwell)} | {name: int(rows.sum()) for name, rows in found.items()}
-
-
-def _check_units(path: Path, counts: Counter[str]) -> None:
-    if counts["hours"] > max(_ENOUGH_TO_TELL, counts["rows"] / 2):
-        raise DwellError(f"Most dwells in {path} are over an hour. Give seconds, not milliseconds.")
-    if counts["with_depth"] > _ENOUGH_TO_TELL and not counts["deep"]:
-        raise DwellError(f"No depth in {path} is over 100. Give pixels, not a share of the page.")
-
-
-def _unspool(spool: IO[bytes], files: list[tuple[int, view_ids.FileIds]]) -> Iterator[Batch]:
-    spool.seek(0)
-    for batches, ids in files:
-        for _ in range(batches):
-            batch, digests = pickle.load(spool)
-            if len(digests):
-                yield batch | {"id": ids.of_next(batch, digests)}
-
-
-def _columns(batch: Batch, site: Site, article_ids: dict[article_names.Name, int]) -> Batch:
+def _columns(batch: Batch, site: Site) -> Batch:
     if len(set(batch["id"])) < len(batch["id"]):
         first = {view: row for row, view in reversed(list(enumerate(batch["id"])))}
-        batch = _take(batch, list(first.values()))
+        batch = take(batch, list(first.values()))
     fixed = {"site_id": site.id, "seq": views.IMPORTED_SEQ, "seen_at": None, "visible": False}
-    return {
-        **batch,
-        **{name: [value] * len(batch["id"]) for name, value in fixed.items()},
-        "article_id": [article_ids[name] for name in batch["name"]],
-    }
-
-
-def _take(batch: Batch, rows: list[int]) -> Batch:
-    return {name: [column[row] for row in rows] for name, column in batch.items()}
+    return batch | {name: [value] * len(batch["id"]) for name, value in fixed.items()}

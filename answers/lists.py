@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from ..core import dimensions, periods
+from ..core import dimensions, periods, urls
 from ..core.errors import DwellError
 from ..store.totals import selections
 from ..store.totals.rollups import Ranking, Totals
@@ -14,7 +14,7 @@ from .contexts import Context
 from .figures import Figures, Heading, Range, Scope, absent
 from .questions import Page, Question
 
-T = TypeVar("T")
+T = TypeVar("T", bound=Heading)
 
 
 @dataclass(kw_only=True)
@@ -50,6 +50,7 @@ class Paged(Scope):
 class Articles(Paged):
     articles: list[ListedArticle]
     pages: list[ListedArticle]
+    broken_links: list[ListedArticle]
 
 
 @dataclass(kw_only=True)
@@ -76,8 +77,8 @@ def top(context: Context, question: Question, page: Page, compare: bool = False)
     if compare:
         listed = replace(selection, articles=ids)
         paged.before = _compare(context, listed, BY_ARTICLE, ranked, entries)
-    articles, pages = apart(ranked, entries)
-    return Articles(**vars(paged), articles=articles, pages=pages)
+    articles, pages, broken = apart(ranked, entries)
+    return Articles(**vars(paged), articles=articles, pages=pages, broken_links=broken)
 
 
 def breakdown(
@@ -110,12 +111,15 @@ def breakdown(
     return Breakdown(**vars(paged), by=by, groups=groups)
 
 
-def apart(ranked: Sequence[Totals], entries: Sequence[T]) -> tuple[list[T], list[T]]:
-    """The entries of articles, and those of front pages and section lists."""
-    articles, pages = [], []
+def apart(ranked: Sequence[Totals], entries: Sequence[T]) -> tuple[list[T], list[T], list[T]]:
+    """The entries of articles, of front pages and section lists, and of pages not found."""
+    articles, pages, broken = [], [], []
     for totals, entry in zip(ranked, entries, strict=True):
-        (pages if totals.is_page else articles).append(entry)
-    return articles, pages
+        if entry.url and entry.url.endswith(urls.BROKEN):
+            broken.append(replace(entry, url=entry.url.removesuffix(urls.BROKEN)))
+        else:
+            (pages if totals.is_page else articles).append(entry)
+    return articles, pages, broken
 
 
 def _last_day_by_default(context: Context, question: Question) -> Question:

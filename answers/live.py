@@ -58,7 +58,7 @@ def now(context: Context, limit: int = DEFAULT_LIMIT) -> Live:
     entries = [
         OpenArticle(**vars(headings[t.key]), **vars(_open(t)), **vars(recent[t.key])) for t in shown
     ]
-    articles, pages = lists.apart(shown, entries)
+    articles, pages, _ = lists.apart(shown, entries)
     return Live(
         **vars(context.scope(Period(context.now, context.now))),
         **vars(_open(whole_site)),

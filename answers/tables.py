@@ -12,14 +12,21 @@ from ..core.errors import DwellError
 from ..core.modes import MODES
 from .figures import Figures
 
+# Lists that say something of an answer, and are not what it lists.
+_NO_TABLES = ("trend", "authors", "tags")
+_ON_REQUEST = ("headlines",)
+
 
 def to_csv(answer: Any, table: str | None = None) -> str:
     """The list of that name, or else the first. An answer with no list is one row."""
     plain = msgspec.to_builtins(answer)
-    lists = [name for name, value in plain.items() if isinstance(value, list) and name != "trend"]
+    lists = [
+        name for name, value in plain.items() if type(value) is list and name not in _NO_TABLES
+    ]
     if table and table not in lists:
         raise DwellError(f"table is {table[:60]!r}. This has: {', '.join(lists) or 'none'}")
-    chosen: str = table or next(iter(lists), "")
+    chosen: str = table or next((name for name in lists if name not in _ON_REQUEST), "")
+    plain = {name: value for name, value in plain.items() if name == chosen or name not in lists}
     rows = [dict(_cells(row)) for row in (plain[chosen] if chosen else [plain])]
     named = rows or [dict(_cells(_blank_entry(answer, chosen)))]
     writer = csv.DictWriter(text := io.StringIO(), list({n: 0 for row in named for n in row}))
@@ -46,6 +53,7 @@ def _cells(entry: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
         elif isinstance(value, dict):
             yield from _cells(value, f"{prefix}{name}_")
         elif isinstance(value, list):
-            yield prefix + name, " ".join(map(str, value))
+            separator = " " if name == "trend" else "; "
+            yield prefix + name, formulas.escape(separator.join(map(str, value)))
         else:
             yield prefix + name, formulas.escape(value) if isinstance(value, str) else value

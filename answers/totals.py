@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, field
 
+import msgspec
+
 from ..core import periods
 from ..core.periods import GRAIN, Period
+from ..store.publishers import articles, described
 from ..store.totals import counters
 from ..store.totals.rollups import Totals
 from ..store.totals.selections import Selection
@@ -30,10 +33,20 @@ class Summary(WithMedians, Scope):
 
 
 @dataclass(kw_only=True)
+class Headline:
+    title: str
+    since: str | None
+
+
+@dataclass(kw_only=True)
 class ArticleSummary(WithMedians, Heading, Scope):
     recirculation: float | None
     modes_projected: Mix | None
     before: Before | None = field(default_factory=absent)
+    authors: list[str]
+    tags: list[str]
+    image: str | None
+    headlines: list[Headline]
 
 
 @dataclass(kw_only=True)
@@ -65,7 +78,9 @@ def article(
     context: Context, url: str, question: Question, compare: bool = False
 ) -> ArticleSummary:
     selection = context.select(question, url)
-    (heading,) = context.headings([*(selection.articles or ())]).values()
+    ((article_id, heading),) = context.headings([*(selection.articles or ())]).items()
+    known = articles.particulars(context.connection, article_id)
+    headlines = msgspec.convert(known.headlines, list[described.Headline])
     totals = context.whole(selection)
     answer = ArticleSummary(
         **vars(context.scope(selection.period)),
@@ -73,6 +88,10 @@ def article(
         **vars(_with_medians(totals)),
         recirculation=figures.recirculation(totals, selection),
         modes_projected=projections.mixes(context, selection, [totals], each=False)[0],
+        authors=[name for name in known.authors if name],
+        tags=known.tags or [],
+        image=known.image,
+        headlines=[Headline(title=h.title, since=context.local(h.since)) for h in headlines],
     )
     if compare:
         answer.before = _before(context, selection)

@@ -11,7 +11,9 @@ from . import options, terminal
 if TYPE_CHECKING:
     from ..admin.files import tables
 
-import_app = typer.Typer(help="Load views or articles from files.", no_args_is_help=True)
+import_app = typer.Typer(
+    help="Load views or articles from files, or undo that.", no_args_is_help=True
+)
 export_app = typer.Typer(help="Write views or articles to a file.", no_args_is_help=True)
 
 Files = Annotated[list[Path], typer.Argument(help="CSV, JSON Lines or Parquet, gzipped or not.")]
@@ -43,6 +45,7 @@ def import_views(
         if dry_run
         else counts["rows"] - counts["pruned"] - outcome.added,
         "CMS previews and excluded paths left out": counts["dropped"],
+        "Left out, as they have no URL, like an app's screens": counts["nameless"],
         "Unscored, being gated or short of a measure": counts["unscored"],
         "Dated in the future": counts["future"],
     }
@@ -51,6 +54,7 @@ def import_views(
     for remark, count in remarks.items():
         if count:
             print(f"{remark}: {count:,}.")
+    _offer_undo(outcome.number)
 
 
 @import_app.command("articles")
@@ -68,9 +72,69 @@ def import_articles(
 
     reading = options.for_files(maps, skip_bad_rows, day_first, None, encoding)
     with wiring.open_site(site) as found:
-        count, reader = import_articles.run(*found, files, reading)
+        count, reader, number = import_articles.run(*found, files, reading)
     _report(reader)
     print(f"Imported {counted(count, 'article')}.")
+    _offer_undo(number)
+
+
+@import_app.command("list")
+def list_imports(site: options.Site = None, json: options.Json = False) -> None:
+    """List the imports that can be undone, the newest first."""
+    from ..core import urls
+    from ..store.corrections import imports
+    from ..store.publishers import sites
+    from . import tables, wiring
+
+    with wiring.open_database() as engine, engine.connect() as connection:
+        found = imports.listing(
+            connection, sites.find(connection, urls.host_of(site)).id if site else None
+        )
+    rows = [
+        {"number": row.id, "site": row.site, "kind": row.kind, "rows": row.rows, "files": row.files}
+        | {"imported_at": row.created_at, "earliest": row.earliest, "latest": row.latest}
+        for row in found
+    ]
+    if json:
+        return terminal.print_json({"imports": rows})
+    cells = [
+        (
+            row.id,
+            row.site,
+            f"{row.kind}, not finished" if row.rows is None else counted(row.rows, row.kind[:-1]),
+            f"{row.created_at:%Y-%m-%d %H:%M}",
+            " ".join(row.files)[:200],
+        )
+        for row in found
+    ]
+    header = ["number", "site", "stored", "when (UTC)", "files"]
+    return tables.show(tables.plain(header, cells) if cells else "No import is listed.")
+
+
+@import_app.command()
+def undo(
+    number: Annotated[int, typer.Argument(min=1, max=10**9, help="As `import list` gives it.")],
+    dry_run: options.DryRun = False,
+    yes: options.Yes = False,
+) -> None:
+    """Delete the views that an import added, or put back what it changed in articles."""
+    from ..admin import corrections
+    from ..store.corrections import imports
+    from . import wiring
+
+    with wiring.open_database() as engine:
+        with engine.connect() as connection:
+            found = imports.get(connection, number)
+            count = imports.count(connection, found)
+        effect = "removes" if found.kind == "views" else "takes back what it said of"
+        plan = [
+            f"Import {number} read {', '.join(found.files)[:200]} into {found.site}. "
+            f"Undoing it {effect} {counted(count, found.kind[:-1])}."
+        ]
+        if terminal.goes_ahead(plan, dry_run=dry_run, yes=yes):
+            with terminal.stages() as progress:
+                corrections.undo(engine, found, count, progress)
+            print(f"Undid import {number}.")
 
 
 @export_app.command("views")
@@ -117,3 +181,8 @@ def _report(reader: "tables.Reader") -> None:
     terminal.report_skipped(reader.bad_rows, reader.problems)
     if reader.ignored:
         terminal.note(f"Ignored columns: {', '.join(reader.ignored)[:300]}")
+
+
+def _offer_undo(number: int | None) -> None:
+    if number:
+        terminal.note(f"To take it back: dwellctl import undo {number}")

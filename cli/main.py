@@ -16,7 +16,7 @@ import typer
 
 from ..core.errors import DwellError
 from . import (
-    access,
+    articles,
     db,
     demo,
     files,
@@ -26,7 +26,9 @@ from . import (
     modes,
     queries,
     roles,
+    sites,
     terminal,
+    tokens,
     training,
 )
 
@@ -42,8 +44,9 @@ app.add_typer(roles.app)
 app.add_typer(queries.app)
 app.add_typer(training.app)
 app.add_typer(maintenance.app)
-app.add_typer(access.site_app, name="site")
-app.add_typer(access.token_app, name="token")
+app.add_typer(sites.app, name="site")
+app.add_typer(articles.app, name="articles")
+app.add_typer(tokens.app, name="token")
 app.add_typer(files.import_app, name="import")
 app.add_typer(files.export_app, name="export")
 app.add_typer(modes.app, name="modes")

@@ -76,9 +76,11 @@ def score(
     reading = options.for_files(maps, skip_bad_rows, None, decimal_comma, encoding)
     with wiring.open_database(create=True) as engine, engine.begin() as connection:
         scorer = scoring.live(connection)
-    count, reader = score_file.run(scorer.mixture, file, output, reading)
+    count, unscored, reader = score_file.run(scorer.mixture, file, output, reading)
     terminal.report_skipped(reader.bad_rows, reader.problems)
     print(f"Wrote {counted(count, 'row')} to {output}, scored by mode model {scorer.version}.")
+    for reason, rows in unscored.most_common():
+        print(f"No mode for {counted(rows, 'row')}, where {reason}.")
 
 
 @app.command("import")

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import codecs
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,6 +16,8 @@ Site = Annotated[
     str | None, Option("--site", metavar="HOST", help="Needed only when there are several sites.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Say what it would do, and change nothing.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
 Since = Annotated[
     str | None, Option(metavar="WHEN", help="An ISO time, a span such as 24h or 7d, or 'all'.")
 ]
@@ -46,6 +49,12 @@ DecimalComma = Annotated[
         "--decimal-comma/--decimal-point", help="How to read 1,234, if the file leaves it open."
     ),
 ]
+
+
+def host_in(url: str | None) -> str | None:
+    """The host that a URL as typed begins with, which spares giving --site."""
+    found = re.match(r"(?:\w+://)?([^/?*]*\.[^/?*]*|(?<=/)[^/?*]+)(/|\?|$)", url or "")
+    return found[1] if found else None
 
 
 def for_files(

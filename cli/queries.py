@@ -41,7 +41,8 @@ def article(
     from ..answers import totals
 
     answer = _ask(
-        site or _host(url), lambda context: totals.article(context, url, question, compare)
+        site or options.host_in(url),
+        lambda context: totals.article(context, url, question, compare),
     )
     _show(answer, "figures", json, csv)
 
@@ -99,7 +100,7 @@ def breakdown(
     from ..answers import lists
 
     answer = _ask(
-        site or _host(url),
+        site or options.host_in(url),
         lambda context: lists.breakdown(context, by, question, page, url, compare),
     )
     _show(answer, "breakdown", json, csv)
@@ -118,7 +119,8 @@ def series(
     from ..answers import totals
 
     answer = _ask(
-        site or _host(url), lambda context: totals.series(context, question, url, interval)
+        site or options.host_in(url),
+        lambda context: totals.series(context, question, url, interval),
     )
     _show(answer, "series", json, csv)
 
@@ -134,7 +136,9 @@ def drop_off(
     """Show how far down an article its readers got."""
     from ..answers import drop_offs
 
-    answer = _ask(site or _host(url), lambda context: drop_offs.of(context, url, question))
+    answer = _ask(
+        site or options.host_in(url), lambda context: drop_offs.of(context, url, question)
+    )
     _show(answer, "drop_off", json, csv)
 
 
@@ -167,10 +171,6 @@ def status(site: options.Site = None, json: options.Json = False, csv: Csv = Fal
     _show(answer, "status", json, csv)
     if behind.problems:
         raise typer.Exit(1)
-
-
-def _host(url: str | None) -> str | None:
-    return url if url and "." in url.partition("?")[0] and not url.startswith("/") else None
 
 
 def _ask(site: str | None, answer: Callable[["Context"], object]) -> object:

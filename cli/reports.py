@@ -168,12 +168,13 @@ def _sentences(answer: WithMedians) -> str:
 
 def _lists(answer: Articles | Live, cells: Cells, mix: str) -> list[Table]:
     kinds = ("articles", "article", mix), ("pages", "page with no body", None)
+    kinds += (("broken_links", "broken link", None),)
     return [
         _table(
             title, [(_name(entry, answer), entry) for entry in getattr(answer, key)], cells, shown
         )
         for key, title, shown in kinds
-        if getattr(answer, key)
+        if getattr(answer, key, None)
     ]
 
 

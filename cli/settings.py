@@ -28,6 +28,11 @@ def database_url() -> str | None:
     return _get("DATABASE_URL")
 
 
+def printed_url() -> str:
+    """For tags and links, where no server is at hand to ask."""
+    return public_url() or "http://127.0.0.1:8000"
+
+
 def public_url() -> str | None:
     url = _get("PUBLIC_URL")
     return url and url.rstrip("/")

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 
+from ..core.errors import DwellError
 from ..core.formats import counted
 from ..core.progress import Progress
 
@@ -19,6 +20,20 @@ def inert(text: str) -> str:
 
 def note(text: str) -> None:
     print(inert(text), file=sys.stderr, flush=True)
+
+
+def goes_ahead(plan: Sequence[str], *, dry_run: bool, yes: bool) -> bool:
+    """Say what cannot be taken back, and ask. Raises if the answer is not yes."""
+    for line in plan:
+        print(inert(line), flush=True)
+    if dry_run:
+        print("Nothing was changed, since this is a dry run.")
+    elif not yes:
+        if sys.stdin.isatty():
+            print("This cannot be undone. Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise DwellError("Nothing was changed. To go ahead without being asked, pass --yes.")
+    return not dry_run
 
 
 def print_json(value: object) -> None:

@@ -14,6 +14,7 @@ from ..core.records import Pixels, Seconds, Seq
 
 MAX_BYTES = 2 * 1024 * 1024
 MAX_BEACONS = 500
+_NO_HINTS = msgspec.Raw(b"")
 
 
 class RefusedError(Exception):
@@ -44,9 +45,11 @@ class Beacon(msgspec.Struct, gc=False):
     canonical: str | None = None
     referrer: str | None = None
     title: str | None = None
-    author: str | None = None
+    author: str | tuple[str, ...] | None = None
     section: str | None = None
     published_at: str | None = None
+    hints: msgspec.Raw = _NO_HINTS  # read once for each page, and odd ones must not cost the view
+    revisit: Any = None
     reader: str | int | None = None
     traits: dict[str, Any] | None = None  # odd ones are dropped, and must not cost the view
     dimensions: Any = None  # worked out from the fields of _DIMENSIONS, whatever is sent

@@ -13,7 +13,8 @@ from ..core.records import Observation
 from . import beacons, clients, request_head, tally
 from .beacons import Beacon, RefusedError
 from .group_commit import UNAVAILABLE, GroupCommit
-from .intake import ForeignError, Intake
+from .intake import Intake
+from .pages import ForeignError
 from .proxies import Proxies
 from .rate_limit import RateLimit
 from .registry import Registry
@@ -112,7 +113,7 @@ class Collector:
             return [self.tally.outcome(fates.CRAWLER, beacon.url) for beacon in given], []
         outcomes, observations = [], []
         for beacon in given:
-            outcome, found = self._intake.observe(beacon, head.origin, device, received_at)
+            outcome, found = self._intake.observe(beacon, head, device, received_at)
             outcomes.append(outcome)
             if found:
                 observations.append(found)

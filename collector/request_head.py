@@ -9,7 +9,8 @@ from .proxies import Proxies
 class Head(msgspec.Struct, gc=False):
     size: int | None  # of the body, unless it comes in chunks
     origin: str
-    address: str | None
+    peer: str
+    address: str | None  # None for a trusted proxy's own request
     user_agent: bytes
 
 
@@ -28,5 +29,6 @@ def take(scope: Scope, proxies: Proxies) -> Head:
         elif name == b"transfer-encoding":  # the parser refuses it beside a length
             size = None
     scope["headers"].clear()
-    address = proxies.client(scope["client"][0], b",".join(hops))
-    return Head(size, origin.decode("latin-1"), address, user_agent)
+    peer = scope["client"][0]
+    address = proxies.client(peer, b",".join(hops))
+    return Head(size, origin.decode("latin-1"), peer, address, user_agent)

@@ -50,6 +50,8 @@ _ALSO_A_SECTION = re.compile(
 )
 _MOSTLY_A_SECTION = re.compile(r"magic|subscriptions?")
 _LEADS_TO_ACCOUNTS = re.compile(r"|[a-z]{2}([-_][A-Za-z]{2})?|api|v\d|members?|customers?|profile")
+# Every path that may hold a secret has one of these in it, or something other than plain letters.
+ACCOUNT_PAGES = f"{_ACTION}|magic|subscription|(log|sign|opt|un)[-_.]"
 _HAS_ACTION = re.compile(_ACTION)
 _ACCOUNT_WORD = re.compile(f"(?!news$)(?:{_ACTION}|{_FILLER}){{1,4}}s?")
 _PARTICLE = re.compile(r"\b(log|sign|opt|un|magic) (?=in\b|on\b|out\b|sub|link)")

@@ -26,6 +26,7 @@ class Observation(msgspec.Struct, gc=False, omit_defaults=True, kw_only=True):
     view: UUID
     seq: Seq
     url: str
+    alias: str | None = None  # the page's own URL, if it is not the article's
     started_at: _Epoch
     seen_at: _Epoch
     visible: bool
@@ -44,6 +45,7 @@ class Observation(msgspec.Struct, gc=False, omit_defaults=True, kw_only=True):
     traits: dict[str, str] | None = None
     title: str | None = None
     author: str | None = None
+    authors: tuple[str, ...] | None = None  # where parting the byline would not give them
     section: str | None = None
     published_at: datetime | None = None
 

@@ -2,9 +2,9 @@
 
 import functools
 import re
-from collections.abc import Set
 
 from . import texts, urls
+from .sites import Site
 from .urls import Link
 
 _SEARCH = re.compile(
@@ -31,20 +31,18 @@ _BY_CLICK_ID = {
 }
 
 
-def trace(
-    link: Link, referrer: str | None, own_hosts: Set[str], excluded_paths: tuple[str, ...] = ()
-) -> tuple[str, str | None]:
+def trace(link: Link, referrer: str | None, site: Site) -> tuple[str, str | None]:
     """A view's source, and all that is kept of its referrer: a host, or the site's own article.
 
     The source is the campaign's if the link has one, or search, social, internal, direct or other.
     """
     host = urls.host_or_none(referrer) if referrer else None
-    if host in own_hosts:
-        article = urls.article_on(own_hosts, referrer)
+    if host in site.hosts:
+        article = urls.article_on(site, referrer)
         kind = "internal"
-        kept = article if article and not urls.is_excluded(article, excluded_paths) else host
+        kept = article if article and not urls.is_excluded(article, site.excluded_paths) else host
     elif host:
-        kind, kept = _kind(host), host
+        kind, kept = kind_of(host), host
     else:
         known = (_BY_CLICK_ID[name] for name in link.click_ids if name in _BY_CLICK_ID)
         kind, kept = min(known, default="direct"), None
@@ -52,7 +50,7 @@ def trace(
 
 
 @functools.lru_cache(maxsize=5_000)
-def _kind(host: str) -> str:
+def kind_of(host: str) -> str:
     if _SEARCH.fullmatch(host):
         return "search"
     return "social" if _SOCIAL.fullmatch(host) else "other"

@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from msgspec import Meta
@@ -19,6 +19,7 @@ LABEL = 64  # a source, a device, or a trait's name or value
 IDENTIFIER = 500
 TRAITS = 10
 TAGS = 50
+AUTHORS = 20
 BODY = 1_000_000
 
 Trait = str | int | float | bool | None
@@ -47,6 +48,19 @@ def label(text: str | None) -> str | None:
 
 def tags(given: Sequence[str]) -> list[str]:
     return [tag for tag in (tidy(tag, LABEL) for tag in given[:TAGS]) if tag]
+
+
+def picture(url: str | None) -> str | None:
+    """A picture's URL, if it is a whole one on the web."""
+    return url.strip() if url and re.fullmatch(r"\s*https?://[^\s\0]{1,2000}\s*", url) else None
+
+
+def byline(given: str | Sequence[str] | None) -> dict[str, Any]:
+    """An article's `author` and `authors`, from the publisher's byline or its list of names."""
+    if given is None or isinstance(given, str):
+        return {"author": tidy(given, BYLINE), "authors": None}
+    names = [*dict.fromkeys(filter(None, (tidy(name, BYLINE) for name in given[:AUTHORS])))]
+    return {"author": tidy(", ".join(names), BYLINE), "authors": names}
 
 
 def body(text: str | None) -> str | None:

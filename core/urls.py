@@ -3,9 +3,9 @@
 import fnmatch
 import functools
 import re
-from collections.abc import Set
+import unicodedata
 from typing import NamedTuple
-from urllib.parse import parse_qsl, quote, unquote_to_bytes, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from . import private
 from .errors import DwellError
@@ -15,6 +15,9 @@ MAX_GIVEN = 16_000
 MAX_KEPT = 2_600  # what fits in a Postgres index
 MAX_PARTS = 200
 _LONGEST_FOREIGN_HOST = 64
+# Views of a page that was not found are kept under its URL with this fragment, so that they stay
+# apart from any story that was once there.
+BROKEN = "#(broken)"
 
 _CAMPAIGNS = ("utm_source", "mtm_source", "pk_source", "ref", "source")
 _TRACKING = re.compile(
@@ -23,6 +26,17 @@ _TRACKING = re.compile(
     r"|[gw]braid|gclsrc|srsltid|igsh(id)?|mibextid|mkt_tok|epik|li_fat_id|s_cid|s_kwcid|ef_id"
     r"|cmp|cmpid|icid|ncid|ocid|smid|smtyp|xtor|guccounter|guce_referrer(_sig)?|amp|amp_.*|usqp"
     r"|ref|ref_src|ref_url|referr?er|source"
+    # Newsletters, recommendation widgets, social apps, translators and bot checks.
+    r"|(sc|vgo|dm|bsft|trk|mailing|sfmc|elq|ml|hubs|adgroup|fb_action|_x_tr|__cf|cf_chl)_.*"
+    r"|tblci|dicbo|ob_?orig_?url|obclick|xmt|rdt_cid|sccid|_openstat|_ke|elqtrack(id)?|__readwise.*"
+    r"|ito|intcmp|mbid|wtmc|sr_share|share_id|shared?_?(from|type|source)|taid|twclkid|dmcid"
+    r"|isappinstalled|ysclid|mkt_cid|spm|_bhiiv|triedredirect|guce_.*|soc_(src|trk)|tsrc|yptr"
+    r"|(is_?)?web_?view|(is|in|from)_?app|hide_?(header|nav|footer)"
+)
+# These choose the page on some sites. With such a value, they only say how it is shown.
+_PRESENTATION = re.compile(
+    r"(app|platform|device|client|os|view|output|outputtype|display)"
+    r"=(ios|android|iphone|ipad|app|mobile|desktop|webview|amp)|app=(1|true|yes|)|m=[01]"
 )
 _PREVIEW_NAME = re.compile(r"(.*[-_])?preview([-_].*)?|customize_changeset_uuid")
 _PREVIEW_PATH = re.compile(r"/wp-admin/|/node/preview/|/p/[0-9a-f]{8}(-[0-9a-f]+){4}$")
@@ -36,6 +50,13 @@ class Link(NamedTuple):
     click_ids: frozenset[str]
     preview: bool
     personal: bool  # its path held something private, or its query an address
+
+
+class ForeignHostError(DwellError):
+    def __init__(self, host: str, site: Site) -> None:
+        remedy = f"add it with: dwellctl site add {site.name} --alias {host}"
+        super().__init__(f"{host} is not a host of {site.name} ({remedy})")
+        self.host = host
 
 
 def host_of(address: str) -> str:
@@ -64,13 +85,18 @@ def _host_of_origin(origin: str) -> str | None:
         return None
 
 
-def article_on(hosts: Set[str], url: str | None) -> str | None:
-    """The article that a URL names, if it is a valid one on any of these hosts."""
+def within(site: Site, url: str | None) -> Link | None:
+    """A URL under the site's own rules, if it is a valid one on any of its hosts."""
     try:
         link = parse(url) if url else None
     except DwellError:
         return None
-    return link.article if link and link.host in hosts else None
+    return _without_ignored(link, site) if link and link.host in site.hosts else None
+
+
+def article_on(site: Site, url: str | None) -> str | None:
+    link = within(site, url)
+    return link.article if link else None
 
 
 def parse(url: str) -> Link:
@@ -92,18 +118,40 @@ def on_site(given: str, site: Site) -> Link:
     """A URL as typed, which must be on the site."""
     link = parse(typed(given, site.name))
     if link.host not in site.hosts:
-        raise DwellError(
-            f"{link.host} is not a host of {site.name} "
-            f"(add it with: dwellctl site add {site.name} --alias {link.host})"
-        )
-    return link
+        raise ForeignHostError(link.host, site)
+    return _without_ignored(link, site)
+
+
+def _without_ignored(link: Link, site: Site) -> Link:
+    if not (site.ignored_parameters and "?" in link.article):
+        return link
+    address, mark, fragment = link.article.partition("#")
+    path, _, query = address.partition("?")
+    ignored = _any_of(site.ignored_parameters).match
+    kept = "&".join(pair for pair in query.split("&") if not ignored(unquote(pair.split("=")[0])))
+    return link._replace(article=f"{path}{'?' if kept else ''}{kept}{mark}{fragment}")
+
+
+@functools.lru_cache(maxsize=1_000)
+def _any_of(names: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(_as_expression(name) for name in names), re.IGNORECASE)
+
+
+def _as_expression(pattern: str) -> str:
+    """The regular expression for a text in which only `*` is special."""
+    return fnmatch.translate(re.sub(r"[?[]", r"[\g<0>]", pattern))
+
+
+def other_of(site: Site) -> str:
+    """The article under which views count whose own is past the day's limit on new ones."""
+    return f"https://{site.name}/(other)"
 
 
 def is_excluded(article: str, paths: tuple[str, ...]) -> bool:
     """Whether an article's URL is one of these paths, or lies under one."""
     if not paths:
         return False
-    path = "/" + article.split("/", 3)[3]
+    path = "/" + article.removesuffix(BROKEN).split("/", 3)[3]
     return bool(_excluded(paths).match(re.sub("//+", "/", path)))
 
 
@@ -118,7 +166,7 @@ def _excluded(paths: tuple[str, ...]) -> re.Pattern[str]:
 def either_name(given: str, site: Site) -> tuple[str | None, str]:
     """What someone's way of naming an article could mean: a URL on the site, or a CMS id."""
     cms_id = given.encode(errors="replace").decode().replace("\0", "")
-    return article_on(site.hosts, typed(given, site.name)), cms_id
+    return article_on(site, typed(given, site.name)), cms_id
 
 
 def origin_of(address: str) -> str:
@@ -150,9 +198,12 @@ def _parse(url: str) -> Link:
     # surrogateescape keeps bytes that are not UTF-8 distinct.
     given = parse_qsl(parts.query, keep_blank_values=True, errors="surrogateescape")
     safe = private.query(given, in_account=in_account)
-    kept = sorted(pair for pair in safe if not _TRACKING.fullmatch(pair[0].lower()))
+    kept = sorted(
+        (_composed(name), _composed(value)) for name, value in safe if _names_a_page(name, value)
+    )
     query = urlencode(kept, quote_via=quote, safe="/:,", errors="surrogateescape")
     article = f"https://{host}{path}{'?' if query else ''}{query}"
+    article += BROKEN * url.endswith(BROKEN)
     if len(article) > MAX_KEPT:
         raise DwellError(
             f"The URL is over {MAX_KEPT:,} bytes long without its tracking parameters."
@@ -172,5 +223,27 @@ def _parse(url: str) -> Link:
 _parse_cached = functools.lru_cache(maxsize=20_000)(_parse)
 
 
+def spelled_pattern(pattern: str) -> str:
+    """A pattern of paths or of URLs, spelled as articles' URLs are."""
+    if not (given := pattern.replace("\0", "").strip()):
+        raise DwellError("The pattern is empty. Give one such as '/junk/*'")
+    if not given.startswith(("/", "*")):
+        host, slash, rest = re.sub(r"(?i)^(https?://)?(www\.)?", "", given).partition("/")
+        given = f"https://{host}{slash}{rest}"
+    given = re.sub(r"(?<=[^/])/$", "", given)
+    return quote(_composed(given), safe="/?#%!$&'()*+,;=:@", errors="surrogateescape")
+
+
+def _names_a_page(name: str, value: str) -> bool:
+    pair = f"{name}={value}".lower()
+    return not (_TRACKING.fullmatch(name.lower()) or _PRESENTATION.fullmatch(pair))
+
+
 def _encoded(segment: str) -> str:
-    return quote(unquote_to_bytes(segment.encode(errors="surrogateescape")), safe="!$&'()*+,;=:@")
+    text = _composed(unquote(segment, errors="surrogateescape"))
+    return quote(text, safe="!$&'()*+,;=:@", errors="surrogateescape")
+
+
+def _composed(text: str) -> str:
+    """Some systems write an accent apart from its letter."""
+    return unicodedata.normalize("NFC", text)

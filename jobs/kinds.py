@@ -11,7 +11,8 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from ..store import jobs, models
-from ..store.publishers import fetches, sites
+from ..store.corrections import leftovers, removed_sites, retirements
+from ..store.publishers import feeds, fetches, sites
 from ..store.tables import NO_SITE
 from ..store.totals import recounts
 from .attempts import Attempt, Outcome
@@ -99,6 +100,30 @@ def _fetch(attempt: Attempt) -> Outcome:
     return {"status": "done"}
 
 
+def _follow_feeds(attempt: Attempt) -> Outcome:
+    from . import feed_reader
+
+    attempt.progress("Reading feeds", 0, 0)
+    feed_reader.catch_up(attempt.engine)
+    return {"status": "done"}
+
+
+def _finish_corrections(attempt: Attempt) -> Outcome:
+    with attempt.engine.connect() as connection:
+        waiting = retirements.sites_waiting(connection, timedelta(0))
+    for site_id in waiting:
+        retirements.finish(attempt.engine, site_id, progress=attempt.progress)
+        leftovers.sweep(attempt.engine, site_id)
+    removed_sites.finish(attempt.engine)
+    return {"status": "done"}
+
+
+def _correction_was_cut_short(connection: Connection, _: timedelta) -> list[int]:
+    # Its command may still be at it, which does no harm.
+    waiting = retirements.sites_waiting(connection, timedelta(minutes=1))
+    return [NO_SITE] * bool(waiting or removed_sites.waiting(connection))
+
+
 KINDS = {
     "forecast": Kind(_fit_forecast, _needing_forecast, trains=True),
     "retrain": Kind(
@@ -113,4 +138,6 @@ KINDS = {
         _recount, lambda connection, _: sites.changing_zone(connection, timedelta(minutes=1))
     ),
     "fetch": Kind(_fetch, lambda connection, _: [NO_SITE] * fetches.any_due(connection)),
+    "feeds": Kind(_follow_feeds, lambda connection, _: [NO_SITE] * bool(feeds.due(connection))),
+    "correct": Kind(_finish_corrections, _correction_was_cut_short),
 }

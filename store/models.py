@@ -21,7 +21,7 @@ from sqlalchemy import (
 
 from ..core.errors import NotFoundError
 from .postgres import database
-from .tables import NO_SITE, models, sites, views
+from .tables import NO_SITE, hosts, models, sites, views
 
 Kind = Literal["dwell", "forecast", "modes"]
 Loaded = TypeVar("Loaded")
@@ -138,6 +138,7 @@ def sites_to_refresh(connection: Connection, kind: Kind, age: timedelta) -> Sequ
     has_current = exists().where(models.c.site_id == sites.c.id, models.c.kind == kind, current)
     first_view = select(func.min(views.c.started_at)).where(views.c.site_id == sites.c.id)
     query = select(sites.c.id).where(~has_current, first_view.scalar_subquery().is_not(None))
+    query = query.where(sites.c.id.in_(select(hosts.c.site_id)))  # with none, it is being removed
     return connection.scalars(query).all()
 
 

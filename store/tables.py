@@ -6,7 +6,6 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
-    Computed,
     Date,
     DateTime,
     Double,
@@ -26,7 +25,7 @@ from sqlalchemy import (
     func,
     text,
 )
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.dialects.postgresql import CIDR, JSONB
 
 from ..core.modes import MODES
 from .totals.counters import HISTOGRAMS, SUMS
@@ -63,6 +62,8 @@ installation = Table(
     Column("generation", Integer, nullable=False, server_default="1"),
     # No view that was last seen before this is still marked visible.
     Column("closed_before", DateTime(timezone=True), nullable=False, server_default=_EPOCH),
+    # Advanced by each correction. See corrections/epochs.py.
+    Column("epoch", Integer, nullable=False, server_default="0"),
 )
 
 sites = Table(
@@ -74,6 +75,10 @@ sites = Table(
     _time("pruned_before"),  # views that started earlier live on only in the rollups
     Column("excluded_paths", ARRAY(Text), nullable=False, server_default="{}"),
     _time("zone_changed_at"),  # set until the rollups' days have been counted in the new zone
+    Column("ignored_parameters", ARRAY(Text), nullable=False, server_default="{}"),
+    Column("excluded_networks", ARRAY(CIDR), nullable=False, server_default="{}"),
+    # The starts of pruned days whose finest totals are gone. See corrections/pruned_totals.py.
+    Column("blurred_days", ARRAY(DateTime(timezone=True)), nullable=False, server_default="{}"),
 )
 
 hosts = Table(
@@ -83,6 +88,16 @@ hosts = Table(
     Column("site_id", ForeignKey(sites.c.id), nullable=False),
     Column("fetch_origin", Text),  # where its articles' text is fetched from; null for nowhere
     _time("fetched_at"),
+)
+
+feeds = Table(
+    "feeds",
+    metadata,
+    Column("site_id", ForeignKey(sites.c.id), primary_key=True),
+    Column("url", Text, primary_key=True),
+    _time("asked_at"),
+    Column("digest", LargeBinary),  # of what it last answered
+    Column("problem", Text),  # why it could not be read, when it was last asked for
 )
 
 tokens = Table(
@@ -99,10 +114,18 @@ tokens = Table(
     _created_at(),
 )
 
-# "By A. One, B. Two, Jr. and C. Three" names three. No byline is one empty name.
-_EACH_AUTHOR = (
-    r"regexp_split_to_array(regexp_replace(coalesce(author, ''), '^by\s+', '', 'i'), "
-    r"'\s*([,;|](?!\s*[js]r\M)\s*(and\s+)?|\s(and|und|et|&)\s+)', 'i')"
+imports = Table(
+    "imports",
+    metadata,
+    Column("id", Integer, Identity(), primary_key=True),
+    Column("site_id", ForeignKey(sites.c.id), nullable=False),
+    Column("kind", Text, nullable=False),  # "views" or "articles"
+    Column("files", ARRAY(Text), nullable=False),
+    Column("timezone", Text, nullable=False),  # in which its times were read
+    _time("earliest"),  # of its views' starts
+    _time("latest"),
+    Column("rows", BigInteger),  # that it stored; null until it has ended
+    _created_at(),
 )
 
 articles = Table(
@@ -115,27 +138,66 @@ articles = Table(
     Column("cms_id", Text),
     Column("title", Text),
     Column("author", Text),
-    Column("authors", ARRAY(Text), Computed(_EACH_AUTHOR, persisted=True)),
+    # With no byline it has one empty name, under which a breakdown counts it.
+    Column("authors", ARRAY(Text), nullable=False, server_default='{""}'),
     Column("section", Text),
     _time("published_at"),
     Column("tags", ARRAY(Text)),
     Column("text", Text),
-    # The columns that the publisher supplied, which beacons leave alone.
-    Column("supplied", ARRAY(Text), nullable=False, server_default="{}"),
-    _time("described_at"),  # when the beacon that last described it came
+    Column("image", Text),
+    # See publishers/described.py for these three.
+    Column("origins", JSONB, nullable=False, server_default="{}"),
+    Column("headlines", JSONB, nullable=False, server_default="[]"),
+    Column("ballot", JSONB, nullable=False, server_default="{}"),
     Column("fetch_after", DateTime(timezone=True), server_default=func.now()),  # null for never
     Column("fetch_attempts", Integer, nullable=False, server_default="0"),
+    Column("import_id", Integer),  # that created it
     UniqueConstraint("site_id", "cms_id"),
-    Index("articles_to_fetch", "site_id", "fetch_after", postgresql_where=text("text IS NULL")),
+    Index(
+        "articles_to_fetch",
+        "site_id",
+        "fetch_after",
+        postgresql_where=text("fetch_after IS NOT NULL"),
+    ),
+    Index("articles_broken", "site_id", postgresql_where=text("right(url, 9) = '#(broken)'")),
 )
 
 article_names = Table(
     "article_names",
     metadata,
     Column("site_id", Integer, primary_key=True),
-    Column("kind", Text, primary_key=True),  # "url" or "cms_id"
+    Column("kind", Text, primary_key=True),  # see article_names.Kind
     Column("name", Text, primary_key=True),
     Column("article_id", ForeignKey(articles.c.id, ondelete="CASCADE"), nullable=False, index=True),
+)
+
+# Articles that no name leads to any more, until their views have been moved or deleted.
+retired_articles = Table(
+    "retired_articles",
+    metadata,
+    Column("article_id", ForeignKey(articles.c.id, ondelete="CASCADE"), primary_key=True),
+    Column("site_id", Integer, nullable=False),
+    Column("target", BigInteger),  # that it is merged into; null if it is removed
+    Column("urls", ARRAY(Text)),  # that led to it, if it is removed
+    _created_at(),
+)
+
+# What an import of articles wrote over, so that it can be undone.
+replaced_values = Table(
+    "replaced_values",
+    metadata,
+    Column("import_id", ForeignKey(imports.c.id, ondelete="CASCADE"), primary_key=True),
+    Column("article_id", BigInteger, primary_key=True),
+    Column("before", JSONB, nullable=False),
+)
+
+# What was removed, so that a replay does not bring it back. See corrections/removals.py.
+removals = Table(
+    "removals",
+    metadata,
+    Column("id", Integer, Identity(), primary_key=True),
+    _time("at", nullable=False),
+    Column("digests", LargeBinary, nullable=False),
 )
 
 # `views` and `rollups` have no foreign keys: each check would lock a popular article's row.
@@ -169,6 +231,7 @@ views = Table(
     Column("traits", JSONB),
     Column("from_article", BigInteger),  # the one that the referrer names, unless it is this one
     Column("dimensions", JSONB),  # those with no column of their own. See core/dimensions.py.
+    Column("import_id", Integer),
     Index("views_by_start", "site_id", "started_at"),
     Index("views_open", "seen_at", "article_id", postgresql_where=text("visible")),
 )
@@ -186,7 +249,11 @@ rollups = Table(
     Column("tier", SmallInteger, nullable=False),
     Column("pruned", Boolean, nullable=False),  # whether the views that it counts are gone
     *(Column(name, Numeric, nullable=False) for name in HISTOGRAMS),
-    PrimaryKeyConstraint("site_id", "tier", "starts_at", "article_id", "segment", "pruned"),
+    # Pruned views are counted apart for each import, so that it can still be undone. 0 otherwise.
+    Column("import_id", Integer, nullable=False, server_default="0"),
+    PrimaryKeyConstraint(
+        "site_id", "tier", "starts_at", "article_id", "segment", "pruned", "import_id"
+    ),
     Index("rollups_by_article", "article_id", "starts_at"),
     # Or a month's days would lie scattered among its quarters, each on a page of its own.
     postgresql_partition_by="LIST (tier)",

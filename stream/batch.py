@@ -3,6 +3,7 @@
 from sqlalchemy import Engine
 
 from ..core import metrics
+from ..store.corrections import epochs
 from ..store.postgres import database
 from ..store.postgres.batches import Columns
 from ..store.traffic import views
@@ -14,15 +15,19 @@ class BatchStep:
         self._engine = engine
         self._mixture = scoring.new_cache()
 
-    def write(self, columns: Columns) -> int:
-        """Commit views, no two with the same id, and return how many were new or newer."""
+    def write(self, columns: Columns, epoch: int, import_id: int | None = None) -> int:
+        """Commit views, no two with the same id, and return how many were new or newer.
+
+        `epoch` is the one in which their articles were looked up.
+        """
         with metrics.BATCH_SECONDS.time(), self._engine.begin() as connection:
-            # 1. Pin the live mixture, so that a change of model cannot overtake this batch.
+            # 1. Pin the live mixture, so that no new model or correction overtakes this batch.
             scorer = scoring.live(connection, self._mixture)
+            epochs.require(connection, epoch)
             # 2. Work out relative measures and posteriors.
             scored = {**columns, **scorer.score(columns)}
             # 3. Write rows and rollups, in one statement.
-            return views.upsert(connection, scored)
+            return views.upsert(connection, scored, import_id)
 
     def check_writable(self) -> None:
         """Write a view and take it back, which fails whenever storing a real one would."""

@@ -15,6 +15,7 @@ from sqlalchemy import Engine, event, exc
 from ..core import records
 from ..core.errors import DwellError
 from ..core.records import Observation
+from ..store.corrections import epochs, removals
 from ..store.intake import set_aside
 from ..store.postgres import database
 from ..store.postgres.batches import Columns
@@ -22,11 +23,13 @@ from ..store.traffic import views
 from .batch import BatchStep
 from .known_articles import KnownArticles
 from .labels import Labels
+from .recurrence import Recurrence
+from .removed import Removed
 
 WriteRecords = Callable[[Sequence[bytes]], None]
 
 _MAX_KNOWN = 50_000
-# After this, what another process has written over an article is put right.
+# After this, the day's limits and the articles' ballots are read again.
 _KNOWN_SECONDS = 300
 _CLOSE_EVERY_SECONDS = 10
 _AS_FIRST_STORED = ("url", "device", "source", "referrer", "dimensions")
@@ -47,7 +50,7 @@ class Ingest:
         self._engine = engine
         self._batch_step = BatchStep(engine)
         self._clock = clock
-        self._articles, self._labels = KnownArticles(engine), Labels(engine)
+        self._epoch = -1  # the rest of what is known is set by `_start_afresh`
         self._known_until = -math.inf
         self._close_at = clock() + _CLOSE_EVERY_SECONDS
         self._closed_before = datetime.min.replace(tzinfo=UTC)
@@ -108,7 +111,36 @@ class Ingest:
     def _write_all(self, observations: Sequence[Observation]) -> None:
         if observations:
             self._close_silent_views(observations[-1].seen_at)
-            self._batch_step.write(self._columns(observations))
+        while observations:
+            try:
+                return self._write_in_epoch(observations)
+            except epochs.OutdatedError:
+                self._forget_ids()
+        return None
+
+    def _write_in_epoch(self, given: Sequence[Observation]) -> None:
+        if (
+            self._clock() > self._known_until
+            or len(self._articles) + len(self._labels) > _MAX_KNOWN
+        ):
+            self._start_afresh()
+        if observations := self._removed.left_out_of(given):
+            day = datetime.fromtimestamp(max(each.seen_at for each in observations), UTC).date()
+            self._batch_step.write(
+                self._labels.limit(self._columns(observations), day), self._epoch
+            )
+            self._labels.mend(day)
+
+    def _start_afresh(self) -> None:
+        with self._engine.connect() as connection:
+            epoch, removal_times = epochs.current(connection), removals.times(connection)
+        if epoch != self._epoch:
+            self._epoch, self._recurrence = epoch, Recurrence()
+            self._labels = Labels(self._engine, self._recurrence)
+        self._labels.forget_known()
+        self._articles = KnownArticles(self._engine, epoch, self._recurrence)
+        self._removed = Removed(self._engine, removal_times)
+        self._known_until = self._clock() + _KNOWN_SECONDS
 
     def _close_silent_views(self, heard_at: float) -> None:
         """One step. By the beacons' own time, which is behind while a worker catches up."""
@@ -121,17 +153,12 @@ class Ingest:
             self._close_at = self._clock() + (_CLOSE_EVERY_SECONDS if finished else 0)
 
     def _columns(self, observations: Sequence[Observation]) -> Columns:
-        known = len(self._articles) + len(self._labels)
-        if self._clock() > self._known_until or known > _MAX_KNOWN:
-            self._articles, self._labels = KnownArticles(self._engine), Labels(self._engine)
-            self._known_until = self._clock() + _KNOWN_SECONDS
         self._articles.learn(observations)
         by_field = zip(*map(msgspec.structs.astuple, _one_a_view(observations)), strict=True)
         columns = dict(zip(Observation.__struct_fields__, by_field, strict=True))
         site_ids, article_ids, _ = zip(*self._articles.at(columns["url"]), strict=True)
         ids = {"id": columns["view"], "site_id": site_ids, "article_id": article_ids}
-        day = datetime.fromtimestamp(max(columns["seen_at"]), UTC).date()
-        return self._labels.limit(columns | ids, day)
+        return columns | ids
 
     def _set_aside(self, record: bytes, error: Exception) -> None:
         with self._engine.begin() as connection:

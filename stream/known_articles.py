@@ -1,5 +1,7 @@
-"""Each observation's article, found or created, and described as its beacons describe it."""
+"""Each observation's article, found or created, and described as its views describe it."""
 
+import heapq
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -8,91 +10,139 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Engine
 
-from ..core import urls
+from ..core import ballots, private, urls
+from ..core.ballots import Ballot
 from ..core.errors import DwellError
 from ..core.records import Observation
 from ..core.sites import Site
+from ..store.corrections import epochs
 from ..store.intake import allowances
-from ..store.publishers import article_names, articles, sites
+from ..store.postgres import locks
+from ..store.publishers import article_names, described, sites
+from ..store.traffic.views import CLOCK_SKEW
+from .recurrence import Recurrence
 
-OTHER_PATH = "/(other)"
 _OTHER = {"title": "Other pages, past the day's limit on new ones"}
 
-_description = attrgetter("url", *articles.FROM_PAGES)
+_description = attrgetter("url", *described.FROM_PAGES)
 
 
 class KnownArticle(NamedTuple):
     site_id: int
     id: int
-    told: list  # what this process last wrote of its FROM_PAGES
-
-    def is_news(self, given: list) -> bool:
-        return given != self.told and any(
-            new and new != old for new, old in zip(given, self.told, strict=True)
-        )
+    is_other: bool  # whether it stands for every URL past the day's limit
 
 
 class KnownArticles:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, epoch: int, recurrence: Recurrence) -> None:
+        self._engine, self._epoch, self._recurrence = engine, epoch, recurrence
         self._known: dict[str, KnownArticle] = {}
+        self._aliases: set[str | None] = {None}
+        self._ballots: dict[int, Ballot] = {}  # as this process last saw them
 
     def __len__(self) -> int:
-        return len(self._known)
+        return len(self._known) + len(self._aliases)
 
     def at(self, urls: Iterable[str]) -> Iterator[KnownArticle]:
         """The articles at URLs that `learn` has met."""
         return map(self._known.__getitem__, urls)
 
     def learn(self, observations: Sequence[Observation]) -> None:
-        """Know each one's article from now on. Only those that there is news of are written."""
-        changed = {
-            url
-            for url, *given in set(map(_description, observations))
-            if url not in self._known or self._known[url].is_news(given)
-        }
-        if changed:
-            self._describe([each for each in observations if each.url in changed])
+        """Know each one's article from now on. Nothing is written unless there is news."""
+        said = set(map(_description, observations))
+        self._find_or_create(observations, {url for url, *_ in said})
+        if aliases := set(map(attrgetter("alias"), observations)) - self._aliases:
+            self._add_aliases({each.alias: each.url for each in observations}, aliases)
+        open_to_votes = {self._known[url].id for url, *given in said if self._counts(url, given)}
+        if open_to_votes and (voters := self._voters(observations, open_to_votes)):
+            self._hear(voters)
 
-    def _describe(self, observations: list[Observation]) -> None:
-        rows: dict[int, dict] = {}
+    def _counts(self, url: str, given: list) -> bool:
+        article, marks = self._known[url], ballots.marks_of(*given)
+        ballot = self._ballots.get(article.id) or Ballot()
+        return not (article.is_other or ballot.is_settled_on(marks))
+
+    def _voters(
+        self, observations: Sequence[Observation], ids: set[int]
+    ) -> dict[int, list[Observation]]:
+        """The latest views of each of these articles, if any of them would change its ballot."""
+        views: defaultdict[int, dict] = defaultdict(dict)
+        for each in sorted(observations, key=attrgetter("seq")):
+            if (article := self._known[each.url].id) in ids and any(_description(each)[1:]):
+                views[article][each.view] = each
+        voters = {}
+        for article, own in views.items():
+            latest = heapq.nlargest(ballots.VOTERS, own.values(), key=attrgetter("started_at"))
+            ballot = self._ballots.get(article) or Ballot()
+            if any(ballot.takes(described.vote_of(view)) for view in latest):
+                voters[article] = latest[::-1]
+        return voters
+
+    def _hear(self, voters: dict[int, list[Observation]]) -> None:
+        now = time.time() + CLOCK_SKEW.total_seconds()
+        with self._engine.begin() as connection, described.editing(connection, [*voters]) as held:
+            for article in held.values():
+                for view in filter(_names_nobody, voters[article.id]):
+                    article.hear(view, now)
+        self._ballots |= {article.id: article.ballot for article in held.values()}
+
+    def _add_aliases(self, urls_by_alias: dict[str | None, str], new: set[str | None]) -> None:
+        found = ((alias, self._known[urls_by_alias[alias]]) for alias in filter(None, new))
+        aliases = [(at.site_id, urls.parse(a).article, at.id) for a, at in found if not at.is_other]
         with self._engine.begin() as connection:
-            found = _find_or_create(connection, observations)
-            for observation in sorted(observations, key=attrgetter("seen_at")):
-                site_id, article, is_other = found[observation.url]
-                row = rows.setdefault(article, {"id": article, "site_id": site_id})
-                row["described_at"] = datetime.fromtimestamp(observation.seen_at, UTC)
-                for name in articles.FROM_PAGES:
-                    given = _OTHER.get(name) if is_other else getattr(observation, name)
-                    row[name] = given or row.get(name)
-            articles.describe(connection, list(rows.values()))
-        latest = {observation.url: observation for observation in observations}
-        for url, (site_id, article, is_other) in found.items():
-            told = [rows[article][name] for name in articles.FROM_PAGES]
-            _, *unheeded = _description(latest[url])
-            self._known[url] = KnownArticle(site_id, article, unheeded if is_other else told)
+            self._hold_epoch(connection)
+            article_names.add_aliases(connection, aliases)
+        self._aliases |= new
+
+    def _find_or_create(self, observations: Sequence[Observation], given: set[str]) -> None:
+        doubtful = {url for url in given if url not in self._known or self._known[url].is_other}
+        if not doubtful:
+            return
+        brought = ((each.url, each.view) for each in observations if each.url in doubtful)
+        recurring = self._recurrence.count("articles", brought).keys()
+        if not (wanted := (doubtful - self._known.keys()) | recurring):
+            return
+        day, found = datetime.fromtimestamp(observations[-1].seen_at, UTC).date(), {}
+        with self._engine.begin() as connection:
+            self._hold_epoch(connection)
+            for site, names in _by_site(connection, wanted):
+                known = article_names.look_up(connection, site.id, "url", list(names.values()))
+                new = [name for name in dict.fromkeys(names.values()) if name not in known]
+                taken = new and allowances.take(
+                    connection, site.id, "articles", day, new, recurring
+                )
+                known |= article_names.create(connection, site.id, "url", taken)
+                other = _other(connection, site) if len(taken) < len(new) else 0
+                for url, name in names.items():
+                    article = known[name].id if name in known else other
+                    found[url] = KnownArticle(site.id, article, name not in known)
+        self._known |= found
+
+    def _hold_epoch(self, connection: Connection) -> None:
+        locks.hold_scoring_rules(connection)
+        epochs.require(connection, self._epoch)
 
 
-def _find_or_create(
-    connection: Connection, observations: list[Observation]
-) -> dict[str, tuple[int, int, bool]]:
-    """For each URL its site, its article, and whether that is "other", past the day's limit."""
+def _by_site(connection: Connection, given: set[str]) -> list[tuple[Site, dict[str, str]]]:
+    """For each site, its URLs as given and as they are stored."""
     known_sites = sites.by_host(connection)
     by_site: defaultdict[Site, dict[str, str]] = defaultdict(dict)
-    for url in dict.fromkeys(observation.url for observation in observations):
+    for url in sorted(given):
         # Anyone with access to the topic can write to it, so the URL is checked again.
         link = urls.parse(url)
         if link.host not in known_sites:
             raise DwellError(sites.unknown_host(link.host))
         by_site[known_sites[link.host]][url] = link.article
-    day, found = datetime.fromtimestamp(observations[-1].seen_at, UTC).date(), {}
-    for site in sorted(by_site, key=attrgetter("id")):
-        names, other = by_site[site], f"https://{site.name}{OTHER_PATH}"
-        known = article_names.look_up(connection, site.id, "url", list(names.values()))
-        if new := [name for name in dict.fromkeys(names.values()) if name not in known]:
-            allowed = allowances.take(connection, site.id, "articles", day, len(new))
-            new[allowed:] = [other] * (allowed < len(new))
-            known |= article_names.create(connection, site.id, "url", new)
-        for url, name in names.items():
-            found[url] = site.id, (known.get(name) or known[other]).id, name not in known
-    return found
+    return sorted(by_site.items(), key=lambda pair: pair[0].id)
+
+
+def _other(connection: Connection, site: Site) -> int:
+    (article,) = article_names.create(connection, site.id, "url", [urls.other_of(site)]).values()
+    with described.editing(connection, [article.id]) as held:
+        held[article.id].take(described.SUPPLIED, _OTHER)
+    return article.id
+
+
+def _names_nobody(view: Observation) -> bool:
+    """An earlier release's records may hold addresses."""
+    return not any(private.has_address(t) for t in (view.title, view.author, view.section) if t)

@@ -14,6 +14,7 @@ from dwell.admin.files.tables import Options
 from dwell.collector import beacons
 from dwell.collector.intake import Intake
 from dwell.collector.proxies import Proxies
+from dwell.collector.request_head import Head
 from dwell.core import periods, records
 from dwell.core.errors import DwellError
 from dwell.core.periods import EARLIEST, GRAIN
@@ -51,7 +52,7 @@ def test_any_beacon_is_refused_or_stored_and_never_set_aside(engine, site):
         body = json.dumps(beacon(url="https://news.example/" + path) | changes).encode()
         with contextlib.suppress(beacons.RefusedError):
             (decoded,) = beacons.decode(body)
-            _, found = intake.observe(decoded, "", "other", 1.79e9)
+            _, found = intake.observe(decoded, Head(0, "", "::1", None, b""), "other", 1.79e9)
             accepted.extend([found] if found else [])
 
     check()

@@ -10,7 +10,7 @@ from msgspec import Meta
 from ..core import texts, urls
 from ..core.errors import DwellError
 from ..core.sites import Site
-from ..store.publishers import article_names
+from ..store.publishers import publishing
 from . import access, bodies, routes
 
 MAX_ARTICLES = 1000
@@ -30,9 +30,10 @@ class PublishedArticle(msgspec.Struct, forbid_unknown_fields=True):
     article_id: Annotated[str, Meta(max_length=texts.IDENTIFIER)] | int | None = None
     title: str | None = None
     text: Annotated[str, Meta(max_length=texts.BODY)] | None = None
-    author: str | None = None
+    author: str | list[str] | None = None
     section: str | None = None
     tags: list[str] | None = None
+    image: str | None = None
     published_at: str | None = None
 
 
@@ -57,8 +58,7 @@ def put_articles(
             rows.append(_row(article, site))
         except DwellError as error:
             raise DwellError(f"Article {position}: {error}") from None
-    with engine.begin() as connection:
-        return Published(len(set(article_names.publish(connection, site.id, rows))))
+    return Published(len(publishing.publish(engine, site.id, rows)))
 
 
 def _row(article: PublishedArticle, site: Site) -> dict[str, Any]:
@@ -72,13 +72,16 @@ def _row(article: PublishedArticle, site: Site) -> dict[str, Any]:
     published_at = texts.moment(article.published_at, site.timezone)
     if article.published_at and not published_at:
         raise DwellError("published_at is not a time such as 2026-10-25T09:00:00Z.")
+    if article.image and not texts.picture(article.image):
+        raise DwellError("image is not a URL that starts with http:// or https://")
     return {
         "url": urls.on_site(article.url, site).article if article.url else None,
         "cms_id": cms_id,
         "title": texts.tidy(article.title, texts.TITLE),
         "text": texts.body(article.text),
-        "author": texts.tidy(article.author, texts.BYLINE),
+        **texts.byline(article.author),
         "section": texts.tidy(article.section, texts.BYLINE),
         "tags": None if article.tags is None else texts.tags(article.tags),
+        "image": texts.picture(article.image),
         "published_at": published_at,
     }

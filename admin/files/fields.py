@@ -3,11 +3,12 @@
 import ast
 import re
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 import msgspec
 
-from ...core import records, texts, urls
+from ...core import bylines, records, texts, urls
+from ...core.errors import DwellError
 from ...core.sites import Site
 from .tables import Field, Number, Text
 
@@ -21,14 +22,27 @@ MEASURES: dict[str, Field] = {
     "length": PIXELS,
 }
 
+_ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d\d+")
 _TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
 }
 
 
-def link(site: Site) -> Text:
-    return Text(lambda cell: urls.on_site(cell, site))
+def link(site: Site, known_hosts: Container[str] = ()) -> Text:
+    """`known_hosts` are those of every site."""
+
+    def parse(cell: str) -> urls.Link:
+        try:
+            return urls.on_site(cell, site)
+        except urls.ForeignHostError as error:
+            if error.host not in known_hosts:
+                raise
+            raise DwellError(
+                f"{error.host} is not {site.name} (choose it with --site {error.host})"
+            ) from None
+
+    return Text(parse)
 
 
 def visitor(hash_reader: Callable[[str], str]) -> dict[str, Field]:
@@ -45,6 +59,11 @@ def identifier(then: Callable[[str], object] = str) -> Text:
     def parse(cell: str) -> object:
         if len(cell) > texts.IDENTIFIER:
             raise ValueError(f"is over {texts.IDENTIFIER} characters long")
+        if _ROUNDED_ID.fullmatch(cell):
+            raise ValueError(
+                "is an id that a spreadsheet has rounded, as Excel does with long numbers. "
+                "Export it again, with that column as text"
+            )
         # A data frame turns a column of whole numbers with a gap in it into 12.0.
         return then(cell[:-2] if cell.endswith(".0") and cell[:-2].isdigit() else cell)
 
@@ -100,6 +119,15 @@ def tags(cell: str) -> list[str]:
     except msgspec.DecodeError:
         given = [tag.strip(" '\"") for tag in re.split(r"[,;|]", cell.strip("[]{}"))]
     return texts.tags(given)
+
+
+def names(cell: str) -> list[str]:
+    """A JSON array, or a byline."""
+    try:
+        given = msgspec.json.decode(cell, type=list[str])
+    except msgspec.DecodeError:
+        given = bylines.names(cell)
+    return texts.byline(given)["authors"]
 
 
 def body(cell: str) -> str | None:

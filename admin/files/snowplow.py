@@ -24,6 +24,8 @@ _COLUMNS = {
     "reader": ["user_id"],
 }
 _TELLING = {"page_url", "start_tstamp", "absolute_time_in_s"}
+# Unless an enrichment has read the user agent, it says only "Web" or "Unknown".
+_DEVICES = {"phone": "mobile", "web": None, "unknown": None, "app": None}
 
 
 def options_for(path: Path, options: Options, as_ours: sources.Recognize) -> Options | None:
@@ -48,7 +50,7 @@ def adapt(columns: dict[str, list[Any]], options: Options) -> None:
         # Snowplow follows the viewport's top edge, and dwell its bottom.
         pairs = zip(columns["depth"], columns["viewport"], strict=True)
         columns["depth"] = [(depth or 0) + height if height else None for depth, height in pairs]
-    columns["device"] = ["mobile" if name == "phone" else name for name in columns["device"]]
+    columns["device"] = [_DEVICES.get(name, name) for name in columns["device"]]
 
 
 def _known(cells: Sequence[str]) -> set[str]:

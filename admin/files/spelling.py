@@ -86,6 +86,7 @@ class Times:
         self._all_cells = all_cells
         self._given_day_first = day_first
         self._zone = zone
+        self.any_without_zone = False
 
     def read(self, cell: str) -> datetime:
         """A time with no zone is the site's."""
@@ -93,6 +94,7 @@ class Times:
             moment = self._read(cell)
         except (ValueError, OverflowError, OSError):
             raise ValueError("is not a time such as 2026-10-25T09:00:00Z") from None
+        self.any_without_zone |= not moment.tzinfo
         return moment if moment.tzinfo else moment.replace(tzinfo=self._zone)
 
     def _read(self, cell: str) -> datetime:

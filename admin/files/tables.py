@@ -1,7 +1,8 @@
 """Files as typed columns, with every bad row found by line and column."""
 
+import itertools
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,11 @@ from .sources import Chunk
 from .spelling import MISSING, AmbiguousError
 
 _KEPT_PROBLEMS = 20
+_TOTAL = re.compile(
+    r"((grand|sub) ?-?)?(totals?|totale|totaal|totaux|sum|summe|gesamt(summe|ergebnis)?"
+    r"|average|mean|avg|итого|合計|总计)( (général|general|geral))?:?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ class Layout:
     fields: Mapping[str, Field]
     required: Sequence[Sequence[str]]  # every row needs one column out of each group
     expected: Sequence[str] = ()  # the file needs these columns, but a row may leave them empty
+    # Columns that count views, so that a row with more than 1 there is a total.
+    counts: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,8 @@ class Table:
     columns: dict[str, list[Any]]
     chunk: Chunk
     kept: Sequence[int]  # the rows' positions in the chunk
+    given: Container[str] = ()  # the fields that the file has a column for
+    has_local_times: bool = False  # whether any time so far was read in the reader's zone
 
 
 class Reader:
@@ -88,6 +98,7 @@ class Reader:
         times = spelling.Times(lambda: self._cells(path, Time), self._options.day_first, self._zone)
         for chunk in sources.read(path, self.recognize, self._options.encoding):
             cells = self._match(path, chunk)
+            self._refuse_counts(path, chunk)
             if numbers is None:
                 self.header = chunk.header
                 if chunk.header or not chunk.broken:
@@ -98,6 +109,7 @@ class Reader:
                     semicolons=chunk.separator == ";",
                 )
             table = self._parse(path, chunk, cells, numbers, times)
+            table.given, table.has_local_times = cells.keys(), times.any_without_zone
             if table.kept:
                 yield table
         if self.bad_rows and not self._options.skip_bad_rows:
@@ -133,6 +145,18 @@ class Reader:
                     f"Name one with --map {group[0]}=COLUMN"
                 )
 
+    def _refuse_counts(self, path: Path, chunk: Chunk) -> None:
+        for heading, column in zip(chunk.header, chunk.columns, strict=True):
+            key = heading_key(heading)
+            if key in self._layout.counts and key not in self._names:
+                for position, cell in enumerate(column):
+                    if re.fullmatch(r"(?![01]([.,]0+)?$)\d[\d.,'’\s]*", cell.strip()):
+                        raise DwellError(
+                            f"{path} holds totals: line {chunk.lines[position]} has {cell.strip()} "
+                            f"in its column {heading.strip()}. Give a file with a row for each "
+                            "view, or remove that column if it counts something else."
+                        )
+
     def _cells(self, path: Path, kind: type) -> Iterator[str]:
         for chunk in sources.read(path, self.recognize, self._options.encoding):
             for name, column in self._match(path, chunk).items():
@@ -150,6 +174,8 @@ class Reader:
         count = len(chunk.lines)
         unit = "row" if sources.format_of(path) == "parquet" else "line"
         problems = {line: f"{path}, line {line}: {why}" for line, why in chunk.broken.items()}
+        for line in (chunk.lines[position] for position in _totals(chunk)):
+            problems[line] = f"{path}, line {line}: it is a row of totals"
 
         def problem(position: int, name: str, why: object) -> str:
             line, column = chunk.lines[position], self._options.renames.get(name, name)
@@ -190,6 +216,19 @@ class Reader:
         self.problems = (self.problems + [problems[n] for n in sorted(problems)])[:_KEPT_PROBLEMS]
         kept = [position for position, line in enumerate(chunk.lines) if line not in problems]
         return Table({n: [column[i] for i in kept] for n, column in columns.items()}, chunk, kept)
+
+
+def _totals(chunk: Chunk) -> list[int]:
+    """The positions of the rows at a sheet's end that begin with a word such as Total."""
+
+    def is_total(position: int) -> bool:
+        filled = filter(None, (column[position].strip() for column in chunk.columns))
+        return bool(_TOTAL.fullmatch(next(filled, "")))
+
+    last_first = reversed(range(len(chunk.lines) if chunk.separator else 0))
+    found = list(itertools.takewhile(is_total, last_first))
+    # More would be rows whose first column, such as a section's, has that value.
+    return found if len(found) <= 3 else []
 
 
 def heading_key(heading: str) -> str:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, Literal
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import uvicorn
 from fastapi import FastAPI, HTTPException, Request, Response
@@ -12,11 +13,13 @@ from pydantic import BaseModel, Field, ValidationError
 
 from dwell.collector import clients
 from dwell.core import sources, urls
+from dwell.core.sites import Site
 from dwell.store.traffic import readers
 
 from ..traffic import HOST
 
 Measure = Annotated[float, Field(ge=0, le=10_000_000)]
+_SITE = Site(1, HOST, ZoneInfo("UTC"), frozenset([HOST]))
 _hash_reader = readers.hasher(b"key")
 
 
@@ -59,8 +62,8 @@ def serve(port: int, produce: Callable[[dict[str, Any]], Awaitable[Any]]) -> Non
         device = clients.classify(request.headers.get("user-agent", "").encode())
         if device != clients.CRAWLER:
             row = beacon.model_dump(exclude={"v", "view", "elapsed", "canonical"})
-            row["source"], row["referrer"] = sources.trace(link, beacon.referrer, {HOST})
-            row["url"] = urls.article_on({HOST}, beacon.canonical) or link.article
+            row["source"], row["referrer"] = sources.trace(link, beacon.referrer, _SITE)
+            row["url"] = urls.article_on(_SITE, beacon.canonical) or link.article
             row["reader"] = beacon.reader and _hash_reader(beacon.reader)
             row |= {"id": str(beacon.view), "device": device}
             await produce(row | {"started_at": now - beacon.elapsed, "seen_at": now})

@@ -1,23 +1,22 @@
-"""An article has an id, and any number of URLs and CMS ids that lead to it."""
+"""An article has an id, and any number of names that lead to it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
-from sqlalchemy import Connection, Engine, Row, bindparam, update
-from sqlalchemy.dialects.postgresql import insert
+import msgspec
+from sqlalchemy import Connection, Row, update
 
-from ...core.errors import DwellError
-from .. import sql, tables
+from .. import sql
 from ..postgres import batches
-from ..traffic import views
-from . import articles
+from ..tables import articles
 
-# So many are written in one transaction, since beacons for a locked article must wait.
-STEP = 500
-
-Kind = Literal["url", "cms_id"]
+# An alias is a URL at which a beacon showed an article. Since anyone can claim that, it only
+# credits clicks and answers questions, and never takes in views. A guid is a feed's id for a story.
+Kind = Literal["url", "cms_id", "alias", "guid"]
 # An article's URL and its CMS id. One of them may be None.
 Name = tuple[str | None, str | None]
+
+MOST_ALIASES = 20
 
 
 def look_up(
@@ -31,123 +30,40 @@ def look_up(
 
 
 def create(
-    connection: Connection, site_id: int, kind: Kind, names: Sequence[str]
+    connection: Connection,
+    site_id: int,
+    kind: Kind,
+    names: Sequence[str],
+    import_id: int | None = None,
 ) -> dict[str | None, Row]:
     """Look names up, after making an article for each that has none."""
     if names:
-        connection.execute(sql.statement("create_articles"), _parameters(site_id, kind, names))
+        given = _parameters(site_id, kind, names) | {"import_id": import_id}
+        connection.execute(sql.statement("create_articles"), given)
     return look_up(connection, site_id, kind, names)
 
 
 def find(connection: Connection, site_id: int, names: Sequence[Name]) -> list[Row | None]:
-    """For each name, the article with its URL, or else the one with its CMS id."""
+    """For each name, the article with its URL, or else the one with its CMS id or its alias."""
     by_url = look_up(connection, site_id, "url", [url for url, _ in names if url])
-    others = [cms_id for url, cms_id in names if cms_id and url not in by_url]
-    by_cms_id = look_up(connection, site_id, "cms_id", others)
-    return [by_url.get(url) or by_cms_id.get(cms_id) for url, cms_id in names]
+    others = [(url, cms_id) for url, cms_id in names if url not in by_url]
+    by_cms_id = look_up(connection, site_id, "cms_id", [cms_id for _, cms_id in others if cms_id])
+    unknown = [url for url, cms_id in others if url and cms_id not in by_cms_id]
+    by_alias = look_up(connection, site_id, "alias", unknown)
+    return [by_url.get(url) or by_cms_id.get(cms_id) or by_alias.get(url) for url, cms_id in names]
 
 
-def publish(connection: Connection, site_id: int, rows: Sequence[Mapping[str, Any]]) -> list[int]:
-    """Store what the publisher says of articles, and return their ids.
-
-    Each row has a `url`, a `cms_id` and FROM_PUBLISHER. None leaves a value as it is.
-    """
-    ids = resolve(connection, site_id, [(row["url"], row["cms_id"]) for row in rows])
-    given = [
-        {"id": article, "site_id": site_id} | {name: row[name] for name in articles.FROM_PUBLISHER}
-        for article, row in zip(ids, rows, strict=True)
-    ]
-    articles.supply(connection, given)
-    return ids
+def add_aliases(connection: Connection, aliases: Iterable[tuple[int, str, int]]) -> None:
+    """Each is a site's id, a URL and an article's id."""
+    rows = [{"site_id": site, "name": url, "article_id": article} for site, url, article in aliases]
+    if rows:
+        given = {"aliases": msgspec.json.encode(rows).decode(), "most": MOST_ALIASES}
+        connection.execute(sql.statement("add_aliases"), given)
 
 
-def resolve(connection: Connection, site_id: int, names: Sequence[Name]) -> list[int]:
-    """Each name's article id, creating articles as needed.
-
-    A name with both parts links them. If each already had an article, the two become one.
-    """
-    by_url = create(connection, site_id, "url", [url for url, _ in names if url])
-    if links := _new_links(connection, site_id, names):
-        merge(connection, {link.replaces: by_url[link.url].id for link in links if link.replaces})
-        _add_cms_ids(connection, site_id, {link.cms_id: by_url[link.url].id for link in links})
-    by_cms_id = create(
-        connection, site_id, "cms_id", [cms for url, cms in names if cms and not url]
-    )
-    return [(by_url[url] if url else by_cms_id[cms_id]).id for url, cms_id in names]
-
-
-def resolve_in_steps(engine: Engine, site_id: int, names: Sequence[Name]) -> list[int]:
-    """Resolve names in transactions that beacons can wait for. A conflict stores nothing."""
-    with engine.connect() as connection:
-        links = _new_links(connection, site_id, names)
-    if merged := {link.replaces: link.url for link in links if link.replaces}:
-        _move_views_in_steps(engine, site_id, merged)
-    # Pairs come first, so that no article is made for an id only to be merged.
-    ordered = sorted(dict.fromkeys(names), key=lambda name: not all(name))
-    ids: dict[Name, int] = {}
-    for first in range(0, len(ordered), STEP):
-        with engine.begin() as connection:
-            step = ordered[first : first + STEP]
-            ids.update(zip(step, resolve(connection, site_id, step), strict=True))
-    return [ids[name] for name in names]
-
-
-def merge(connection: Connection, targets: Mapping[int, int]) -> None:
-    """Give each key's views, totals and names to the article that it maps to, and delete it."""
-    if targets:
-        views.move(connection, targets, views.of_articles(connection, list(targets)))
-        connection.execute(sql.statement("merge_articles"), views.moves(targets))
-        articles.fold_into(connection, targets)
-
-
-def _move_views_in_steps(engine: Engine, site_id: int, urls: Mapping[int, str]) -> None:
-    """Give each key's views to the article at its URL, which leaves the merge little to do."""
-    ids = resolve_in_steps(engine, site_id, [(url, None) for url in urls.values()])
-    targets = dict(zip(urls, ids, strict=True))
-    with engine.connect() as connection:
-        moving = views.of_articles(connection, list(targets))
-    for first in range(0, len(moving), views.STEP):
-        with engine.begin() as connection:
-            views.move(connection, targets, moving[first : first + views.STEP])
-
-
-class _Link(NamedTuple):
-    url: str
-    cms_id: str
-    replaces: int | None  # the article that was known only by that id
-
-
-def _new_links(connection: Connection, site_id: int, names: Sequence[Name]) -> list[_Link]:
-    pairs = [(url, cms_id) for url, cms_id in names if url and cms_id]
-    by_url = look_up(connection, site_id, "url", [url for url, _ in pairs])
-    by_cms_id = look_up(connection, site_id, "cms_id", [cms_id for _, cms_id in pairs])
-    cms_ids = {url: row.cms_id for url, row in by_url.items()}
-    taken = {cms_id for cms_id, row in by_cms_id.items() if row.url}
-    links = []
-    for url, cms_id in pairs:
-        if url in by_url and cms_id in by_cms_id and by_url[url].id == by_cms_id[cms_id].id:
-            continue
-        had = cms_ids.get(url)
-        if had and had != cms_id:
-            raise DwellError(
-                f"{url} has the article_id {had}, so it cannot also have {cms_id}. "
-                "Give each URL one id."
-            )
-        # A story that moved keeps its CMS id at the URL where it was first known.
-        if not had and cms_id not in taken:
-            taken.add(cms_id)
-            cms_ids[url] = cms_id
-            links.append(_Link(url, cms_id, by_cms_id[cms_id].id if cms_id in by_cms_id else None))
-    return links
-
-
-def _add_cms_ids(connection: Connection, site_id: int, ids: Mapping[str, int]) -> None:
-    rows = [{"given": cms_id, "article": article} for cms_id, article in ids.items()]
-    article, cms_id = bindparam("article"), bindparam("given")
-    naming = insert(tables.article_names).on_conflict_do_nothing()
-    naming = naming.values(site_id=site_id, kind="cms_id", name=cms_id, article_id=article)
-    connection.execute(naming, rows)
-    connection.execute(update(tables.articles).filter_by(id=article).values(cms_id=cms_id), rows)
+def show_at(connection: Connection, article_id: int, url: str) -> None:
+    """Show an article under another of its URLs."""
+    connection.execute(update(articles).filter_by(id=article_id).values(url=url))
 
 
 def _parameters(site_id: int, kind: Kind, names: Sequence[str]) -> dict[str, object]:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo, available_timezones
 
-from sqlalchemy import Connection, column, delete, func, insert, select, table, update
+from sqlalchemy import Connection, column, func, insert, select, table, update
 
 from ...core.errors import DwellError, NotFoundError
 from ...core.sites import Site
 from ..postgres import locks
-from ..tables import articles, hosts, jobs, models, sites, tallies, tokens
+from ..tables import hosts, sites
 
 _ADDING = 0x6477656C6C03
 _ZONES = table("pg_timezone_names", column("name"))
@@ -17,6 +17,7 @@ _ZONES = table("pg_timezone_names", column("name"))
 
 _EVERY = (
     select(*sites.c["id", "name", "timezone", "excluded_paths"])
+    .add_columns(*sites.c["ignored_parameters", "excluded_networks"])
     .add_columns(func.array_agg(hosts.c.host).label("hosts"))
     .join(hosts)
     .group_by(sites.c.id)
@@ -27,7 +28,15 @@ _EVERY = (
 def every(connection: Connection) -> list[Site]:
     """All the sites, in the order of their names."""
     return [
-        Site(row.id, row.name, ZoneInfo(row.timezone), frozenset(row.hosts), (*row.excluded_paths,))
+        Site(
+            row.id,
+            row.name,
+            ZoneInfo(row.timezone),
+            frozenset(row.hosts),
+            tuple(row.excluded_paths),
+            tuple(row.ignored_parameters),
+            tuple(row.excluded_networks),
+        )
         for row in connection.execute(_EVERY)
     ]
 
@@ -84,33 +93,12 @@ def add(
     return find(connection, host)
 
 
-def exclude(
-    connection: Connection, site: Site, paths: Sequence[str], undone: Sequence[str]
-) -> Site:
-    for path in paths:
-        if not path.startswith("/") or "?" in path or not path.strip("/*"):
-            raise DwellError(
-                f"{path!r} is no path to exclude. Give one such as /account or /*/print"
-            )
-    if unknown := set(undone) - set(site.excluded_paths):
-        excluded = " ".join(site.excluded_paths)
-        raise DwellError(f"{min(unknown)} is not excluded. These are: {excluded}")
-    kept = sorted({*site.excluded_paths, *paths} - set(undone))
-    connection.execute(update(sites).where(sites.c.id == site.id).values(excluded_paths=kept))
-    return find(connection, site.name)
+def zone_of(connection: Connection, site_id: int) -> ZoneInfo:
+    return ZoneInfo(connection.scalars(select(sites.c.timezone).filter_by(id=site_id)).one())
 
 
-def remove(connection: Connection, site: Site) -> None:
-    """Remove a site with nothing stored, such as one added by mistake."""
-    if connection.scalar(select(articles.c.id).where(articles.c.site_id == site.id).limit(1)):
-        raise DwellError(f"{site.name} has articles or views. Only an empty site can be removed.")
-    connection.execute(
-        update(tokens).values(site_ids=func.array_remove(tokens.c.site_ids, site.id))
-    )
-    connection.execute(delete(tokens).where(func.cardinality(tokens.c.site_ids) == 0))
-    for each in hosts, tallies, jobs, models:
-        connection.execute(delete(each).where(each.c.site_id == site.id))
-    connection.execute(delete(sites).where(sites.c.id == site.id))
+def blurred_days(connection: Connection, site_id: int) -> list[datetime]:
+    return connection.scalars(select(sites.c.blurred_days).filter_by(id=site_id)).one()
 
 
 def pruned_before(connection: Connection, site_id: int) -> datetime | None:

@@ -1,10 +1,10 @@
--- Take an article that lacks text, from a host that may be asked again. Both rows are stamped, so
+-- Take an article that is due, from a host that may be asked again. Both rows are stamped, so
 -- the limit on rate holds however many processes fetch, and a crash only postpones the article.
 WITH chosen AS (
     SELECT wanted.id, hosts.host, hosts.fetch_origin
     FROM hosts, LATERAL (
         SELECT id FROM articles
-        WHERE site_id = hosts.site_id AND text IS NULL AND fetch_after <= now()
+        WHERE site_id = hosts.site_id AND fetch_after <= now()
             AND split_part(url, '/', 3) = hosts.host
         ORDER BY fetch_after DESC
         LIMIT 1

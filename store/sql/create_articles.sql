@@ -12,6 +12,7 @@ WITH named AS (
     ON CONFLICT DO NOTHING
     RETURNING *
 )
-INSERT INTO articles (id, site_id, url, cms_id)
-SELECT article_id, site_id, CASE kind WHEN 'url' THEN name END, CASE kind WHEN 'cms_id' THEN name END
+INSERT INTO articles (id, site_id, import_id, url, cms_id)
+SELECT article_id, site_id, CAST(:import_id AS int),
+    CASE kind WHEN 'url' THEN name END, CASE kind WHEN 'cms_id' THEN name END
 FROM named

@@ -27,7 +27,7 @@ differences AS (
         sum(sign * depth_views), sum(sign * depth_px), sum(sign * log_screens), sum(sign * bounce),
         sum(sign * shallow), sum(sign * scan), sum(sign * idle), sum(sign * read),
         sum(sign * long_read), site_id, tier, pruned,
-        sum(sign * dwell_bins), sum(sign * engaged_bins), sum(sign * reach_bins)
+        sum(sign * dwell_bins), sum(sign * engaged_bins), sum(sign * reach_bins), 0 AS import_id
     FROM sides
     GROUP BY site_id, tier, starts_at, article_id, segment, pruned
 )

@@ -77,7 +77,7 @@ $$;
 CREATE FUNCTION rollups_of(before views[], after views[], gone views[], alone text[])
 RETURNS SETOF rollups LANGUAGE sql STABLE AS $$
     WITH finer AS MATERIALIZED (
-        SELECT site_id, pruned, day, quarter, counted.article_id, segment, dimensions,
+        SELECT site_id, pruned, placed.import_id, day, quarter, counted.article_id, segment, dimensions,
             sum(views) AS views, sum(scored) AS scored, sum(counted.gated) AS gated,
             sum(bodiless) AS bodiless, sum(led_on) AS led_on, sum(dwell_ms) AS dwell_ms,
             sum(engaged_views) AS engaged_views, sum(engaged_ms) AS engaged_ms,
@@ -96,10 +96,11 @@ RETURNS SETOF rollups LANGUAGE sql STABLE AS $$
             LATERAL (
                 SELECT date_trunc('day', quarter, sites.timezone) AS day,
                     segment_id(device, source, referring_host(referrer), traits, dimensions - alone)
-                        AS segment
+                        AS segment,
+                    CASE WHEN pruned THEN coalesce(v.import_id, 0) ELSE 0 END AS import_id
             ) AS placed
         WHERE pruned OR NOT visible
-        GROUP BY site_id, pruned, day, GROUPING SETS (
+        GROUP BY site_id, pruned, placed.import_id, day, GROUPING SETS (
             (counted.article_id, segment), counted.article_id, (quarter, counted.article_id),
             (quarter, segment, dimensions)
         )
@@ -108,7 +109,7 @@ RETURNS SETOF rollups LANGUAGE sql STABLE AS $$
         views, scored, gated, bodiless, led_on, dwell_ms, engaged_views, engaged_ms, depth_views,
         depth_px, log_screens, bounce, shallow, scan, idle, read, long_read,
         site_id, (1 + 2 * (segment IS NOT NULL)::int + 4 * (quarter IS NULL)::int)::smallint, pruned,
-        dwell_bins, engaged_bins, reach_bins
+        dwell_bins, engaged_bins, reach_bins, import_id
     FROM finer
     WHERE article_id IS NOT NULL
     UNION ALL
@@ -119,14 +120,14 @@ RETURNS SETOF rollups LANGUAGE sql STABLE AS $$
         sum(depth_views)::int8, sum(depth_px)::int8, sum(log_screens)::int8, sum(bounce)::int8,
         sum(shallow)::int8, sum(scan)::int8, sum(idle)::int8, sum(read)::int8, sum(long_read)::int8,
         site_id, tier::smallint, pruned,
-        sum(dwell_bins), sum(engaged_bins), sum(reach_bins)
+        sum(dwell_bins), sum(engaged_bins), sum(reach_bins), import_id
     FROM finer, LATERAL (
         VALUES (0, quarter, 0), (2, quarter, segment), (4, day, 0), (6, day, segment)
         UNION ALL
         SELECT 12, day, id FROM lone_segments(dimensions, alone) WHERE dimensions IS NOT NULL
     ) AS tiers (tier, starts_at, segment)
     WHERE article_id IS NULL
-    GROUP BY site_id, tier, starts_at, tiers.segment, pruned
+    GROUP BY site_id, tier, starts_at, tiers.segment, pruned, import_id
 $$;
 
 -- Say what the segments of these views stand for.
@@ -160,7 +161,7 @@ SET plan_cache_mode = force_generic_plan AS $$
     SELECT * FROM unnest(changes) AS change
     WHERE counts_something(change)
     -- Every writer locks rows in this order, and takes the site's own, which all want, last.
-    ORDER BY site_id, article_id DESC, tier DESC, starts_at, segment, pruned
+    ORDER BY site_id, article_id DESC, tier DESC, starts_at, segment, pruned, import_id
     ON CONFLICT ON CONSTRAINT rollups_pkey DO UPDATE SET
         views = r.views + excluded.views,
         scored = r.scored + excluded.scored,

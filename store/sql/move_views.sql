@@ -1,20 +1,21 @@
--- Give some views, and the credit for leading to them, from each source article to its target.
-WITH moves AS (
-    SELECT unnest(CAST(:sources AS bigint[])) AS source, unnest(CAST(:targets AS bigint[])) AS target
-),
-moved AS (
-    SELECT id, coalesce(viewed.target, article_id) AS article_id,
-        coalesce(referring.target, from_article) AS from_article
+-- Give some views, and the credit for leading to them, from each retired article to its target.
+-- Of a referrer that is removed, only the host stays.
+WITH moved AS (
+    SELECT id, coalesce(viewed.target, views.article_id) AS article_id,
+        CASE WHEN referring.article_id IS NULL THEN from_article ELSE referring.target END
+            AS from_article,
+        referrer IN (SELECT unnest(urls) FROM retired_articles) AS is_removed
     FROM views
-        LEFT JOIN moves AS viewed ON viewed.source = article_id
-        LEFT JOIN moves AS referring ON referring.source = from_article
+        LEFT JOIN retired_articles AS viewed ON viewed.article_id = views.article_id
+        LEFT JOIN retired_articles AS referring ON referring.article_id = from_article
     WHERE id = ANY (:ids)
     ORDER BY id
     FOR UPDATE OF views
 ),
 changed AS (
     UPDATE views
-    SET article_id = moved.article_id, from_article = nullif(moved.from_article, moved.article_id)
+    SET article_id = moved.article_id, from_article = nullif(moved.from_article, moved.article_id),
+        referrer = CASE WHEN is_removed THEN referring_host(referrer) ELSE referrer END
     FROM moved
     WHERE views.id = moved.id
     RETURNING old AS before, new AS after

@@ -38,7 +38,7 @@ changed AS (
         id, site_id, article_id, started_at, device, source, referrer, dimensions,
         seq, seen_at, gated, dwell, engaged, depth, top, viewport, length, relative_depth, speed,
         normalized_engagement, bounce, shallow, scan, idle, read, long_read, mode_model,
-        visible, generation, reader, traits, from_article
+        visible, generation, reader, traits, import_id, from_article
     )
     SELECT id, site_id, article_id, started_at, device, source, referrer, dimensions,
         seq, seen_at, gated, dwell, engaged, depth, top, viewport, length, relative_depth, speed,
@@ -47,10 +47,22 @@ changed AS (
         (SELECT generation FROM installation),
         CASE WHEN forgotten.at IS NULL THEN batch.reader END,
         CASE WHEN forgotten.at IS NULL THEN batch.traits END,
-        CASE WHEN starts_with(referrer, 'https://') THEN (
-            SELECT nullif(names.article_id, batch.article_id) FROM article_names AS names
-            WHERE (names.site_id, kind, name) = (batch.site_id, 'url', referrer)
-        ) END
+        CAST(:import_id AS int),
+        CASE WHEN starts_with(referrer, 'https://') THEN nullif(coalesce(
+            (
+                SELECT names.article_id FROM article_names AS names
+                WHERE (names.site_id, kind, name) = (batch.site_id, 'url', referrer)
+            ),
+            (
+                SELECT names.article_id FROM article_names AS names
+                WHERE (names.site_id, kind, name) = (batch.site_id, 'alias', referrer)
+            ),
+            (
+                SELECT names.article_id FROM article_names AS names
+                WHERE (names.site_id, kind, name)
+                    = (batch.site_id, 'alias', split_part(referrer, '?', 1))
+            )
+        ), batch.article_id) END
     FROM batch
         JOIN (SELECT id AS site, pruned_before FROM sites) AS sites ON site = site_id
         LEFT JOIN forgotten ON forgotten.reader = batch.reader AND forgotten.at >= started_at
@@ -63,11 +75,11 @@ changed AS (
         (
             seq, seen_at, gated, dwell, engaged, depth, top, viewport, length, relative_depth,
             speed, normalized_engagement, bounce, shallow, scan, idle, read, long_read, mode_model,
-            visible, generation, reader, traits
+            visible, generation, import_id, reader, traits
         ) = (
             SELECT seq, seen_at, gated, dwell, engaged, depth, top, viewport, length,
                 relative_depth, speed, normalized_engagement, bounce, shallow, scan, idle, read,
-                long_read, mode_model, visible, generation,
+                long_read, mode_model, visible, generation, import_id,
                 CASE WHEN forgotten.at IS NULL THEN winner.reader END,
                 CASE WHEN forgotten.at IS NULL THEN winner.traits END
             FROM (

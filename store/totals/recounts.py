@@ -16,9 +16,8 @@ ROLLUPS_A_STEP = 2_000
 Day = tuple[datetime, datetime]
 
 
-def days(connection: Connection, site_id: int) -> Iterator[Day]:
+def days(connection: Connection, site_id: int, after: datetime = EARLIEST) -> Iterator[Day]:
     """The start and end of each of the site's days that has views or rollups."""
-    after = EARLIEST
     while day := _next_day(connection, site_id, after):
         after = day[1]
         yield day

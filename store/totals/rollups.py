@@ -104,8 +104,15 @@ class Rollups:
         Raises if even those days' rollups cannot answer it.
         """
         period, tier = selection.period, selections.tier(selection.filters, grouping)
-        if tier in KEPT_TIERS:
+        blurred = self._blurred_days(period) if tier in (Tier.SEGMENT, Tier.ALONE) else []
+        if tier in KEPT_TIERS and not blurred:
             return period
+        if blurred and tier == Tier.ALONE:
+            (used,) = selections.dimensions_of(selection.filters, grouping)
+            raise DwellError(
+                f"Articles were removed from the pruned day {max(blurred):%Y-%m-%d}, whose totals "
+                f"by {used.name} are no longer known. Ask about later days."
+            )
         horizon = sites.pruned_before(self.connection, self.site.id)
         if horizon and period.bounds[0] < horizon and tier | Tier.DAY not in KEPT_TIERS:
             used = selections.dimensions_of(selection.filters, grouping)
@@ -120,6 +127,11 @@ class Rollups:
             midnight(since, zone) if horizon and since and since < horizon else since,
             midnight(until - GRAIN, zone, 1) if horizon and until and until < horizon else until,
         )
+
+    def _blurred_days(self, period: Period) -> list[datetime]:
+        (since, until), zone = period.bounds, self.site.timezone
+        days = (day.astimezone(zone) for day in sites.blurred_days(self.connection, self.site.id))
+        return [day for day in days if day < until and since < midnight(day, zone, 1)]
 
     def _totals(
         self,

@@ -93,7 +93,7 @@ class Grouping:
     of: Callable[[FromClause], Group]
     by_article: bool = False
     dimension: Dimension | None = None  # of views
-    pages_apart: bool = False  # whether pages are ranked and paged as a list of their own
+    pages_apart: bool = False  # whether pages and broken links are ranked as lists of their own
 
 
 def dimensions_of(filters: Filters, grouping: Grouping) -> set[Dimension]:

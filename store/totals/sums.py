@@ -25,6 +25,7 @@ from sqlalchemy import (
 )
 
 from ...core.modes import MODES
+from ..publishers import articles
 from ..tables import views
 from . import counters, facts, selections
 from .counters import Tier
@@ -90,8 +91,9 @@ def statement(filters: Filters, grouping: Grouping, summed: tuple[str, ...], ord
     together = union_all(*parts).subquery()
     held = added_up(together, "key").having(func.sum(together.c.views) > 0).subquery("held")
     # 3. One page of each list.
+    is_broken = held.c.key.in_(articles.broken_links(bindparam("site")))
     window: dict[str, Any] = {
-        "partition_by": counters.is_page(held.c) if grouping.pages_apart else None,
+        "partition_by": (counters.is_page(held.c), is_broken) if grouping.pages_apart else None,
         "order_by": (
             ORDERS[order](held.c, still_open.c).desc().nulls_last(),
             held.c.views.desc(),

@@ -7,7 +7,6 @@ from uuid import UUID
 from sqlalchemy import (
     ARRAY,
     Connection,
-    Engine,
     Row,
     Uuid,
     any_,
@@ -48,11 +47,6 @@ def views_of(connection: Connection, reader_hash: str) -> list[Row]:
     return list(connection.execute(query))
 
 
-def anonymize(connection: Connection, ids: list[UUID]) -> None:
-    locks.hold_scoring_rules(connection)
-    change(connection, "anonymize_views", {"ids": ids})
-
-
 def forgotten_views(connection: Connection, columns: Columns) -> set[UUID]:
     """The ids of those views in a batch that will be stored without their reader."""
     given = batches.as_arrays(columns, ("id", "reader", "started_at"))
@@ -85,17 +79,6 @@ def _without_reader(record: bytes, reader_hash: str) -> bytes:
     wanted = reader_hash.encode()
     with_traits = rb'"reader":"%s"(,"traits":\{("([^"\\]|\\.)*"|[:,])*\})?' % wanted
     return re.sub(with_traits, b'"reader":null', record).replace(wanted, b"")
-
-
-def drop_unused_traits(engine: Engine, site_id: int) -> None:
-    """A trait that only one reader had would otherwise outlive them."""
-    site = {"site": site_id}
-    with engine.begin() as connection:
-        if unused := connection.scalars(sql.statement("find_unused_segments"), site).all():
-            locks.pause_scoring(connection)
-            connection.execute(sql.statement("drop_unused_segments"), site | {"ids": unused})
-    with engine.begin() as connection:
-        connection.execute(sql.statement("drop_unused_labels"), site)
 
 
 def count_prunable(connection: Connection, site_id: int, horizon: datetime) -> int:

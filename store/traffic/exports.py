@@ -10,6 +10,7 @@ from ...core.modes import MODES
 from ...core.periods import EARLIEST, LATEST, Period
 from ...core.sites import Site
 from ..postgres import database
+from ..publishers.articles import broken_links
 from ..tables import articles, views
 from ..totals.selections import value_of
 from .views import RELATIVE_MEASURES
@@ -44,8 +45,10 @@ def of_articles(site: Site) -> Select:
             *articles.c["title", "author", "section", "published_at"],
             func.to_jsonb(articles.c.tags, type_=JSONB).label("tags"),
             articles.c.text,
+            articles.c.image,
+            func.to_jsonb(func.array_remove(articles.c.authors, ""), type_=JSONB).label("authors"),
         )
-        .where(articles.c.site_id == site.id)
+        .where(articles.c.site_id == site.id, articles.c.id.not_in(broken_links(site.id)))
         .order_by(articles.c.id)
     )
 

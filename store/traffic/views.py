@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from uuid import UUID, uuid4
 
-from sqlalchemy import ARRAY, BigInteger, Connection, Engine, any_, func, literal, select
+from sqlalchemy import ARRAY, Connection, Engine, Text, Uuid, any_, cast, func, select
 
 from ...core.modes import MODES
 from .. import sql
@@ -42,10 +42,10 @@ def change(connection: Connection, statement: str, parameters: Mapping[str, obje
     return connection.execute(sql.statement(statement), given).scalar_one()
 
 
-def upsert(connection: Connection, columns: Columns) -> int:
+def upsert(connection: Connection, columns: Columns, import_id: int | None = None) -> int:
     """Store scored views, no two with the same id, and return how many were new or newer."""
     given = batches.as_arrays(columns, _AS_ARRAYS) | batches.as_json(columns, _AS_JSON)
-    return change(connection, "upsert_views", given)
+    return change(connection, "upsert_views", given | {"import_id": import_id})
 
 
 def made_up(connection: Connection) -> Columns | None:
@@ -110,21 +110,37 @@ def set_scores(connection: Connection, columns: Columns) -> None:
     change(connection, "rescore_views", batches.as_arrays(columns, ("id", *_SCORES)))
 
 
-def of_articles(connection: Connection, article_ids: list[int]) -> list[UUID]:
-    """The views of these articles, and those that they led to."""
-    ids = literal(article_ids, ARRAY(BigInteger))
-    query = select(views.c.id).where(
-        (views.c.article_id == any_(ids)) | (views.c.from_article == any_(ids))
-    )
-    return list(connection.scalars(query.order_by(views.c.id)))
+def any_imported(
+    connection: Connection, site_id: int, earliest: datetime, latest: datetime
+) -> tuple[bool, bool]:
+    """Whether imports that are listed, and ones from before the list, have views near this time."""
+    margin = timedelta(hours=26)  # the most by which two zones differ
+    near = select(views.c.id).filter_by(site_id=site_id, seq=IMPORTED_SEQ)
+    near = near.where(views.c.started_at.between(earliest - margin, latest + margin))
+    is_listed = views.c.import_id.is_not(None)
+    both = select(near.where(is_listed).exists(), near.where(~is_listed).exists())
+    listed, unlisted = connection.execute(both).one()
+    return listed, unlisted
 
 
-def move(connection: Connection, targets: Mapping[int, int], ids: Sequence[UUID]) -> None:
-    """In these views, put the article that each key maps to in its place."""
-    locks.hold_scoring_rules(connection)
-    change(connection, "move_views", moves(targets) | {"ids": ids})
+def stored_among(connection: Connection, ids: list[str]) -> set[str]:
+    wanted = cast(batches.as_arrays({"ids": ids}, ["ids"])["ids"], Text).cast(ARRAY(Uuid))
+    return {
+        view.hex
+        for view in connection.scalars(select(views.c.id).where(views.c.id == any_(wanted)))
+    }
 
 
-def moves(targets: Mapping[int, int]) -> dict[str, object]:
-    """The parameters by which a statement takes each source article's target."""
-    return {"sources": list(targets), "targets": list(targets.values())}
+def change_in_steps(engine: Engine, statement: str, ids: Sequence[UUID], **more: object) -> None:
+    """Run such a statement on these views, in transactions that beacons can wait for."""
+    for first in range(0, len(ids), STEP):
+        with engine.begin() as connection:
+            locks.hold_scoring_rules(connection)
+            change(connection, statement, {"ids": ids[first : first + STEP], **more})
+
+
+def set_traits(engine: Engine, rows: Sequence[Mapping[str, object]]) -> None:
+    """Each row has a view's id, the seq that it must still have, and its traits."""
+    with engine.begin() as connection:
+        locks.hold_scoring_rules(connection)
+        change(connection, "set_traits", batches.as_json({"views": rows}, ["views"]))

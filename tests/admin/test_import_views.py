@@ -222,3 +222,83 @@ def test_an_import_never_overwrites_a_view_from_beacons(load, http, engine):
     before = stored.rows(engine)
     assert load(f"view,url,started_at,dwell\n{sent['view']},/a,2020-01-01,1\n").added == 0
     assert stored.rows(engine) == before
+
+
+LOCAL = """url,started_at,dwell,referrer
+/a?tblci=1,2026-01-13 09:00,20,https://blog.example/x
+/malgre%CC%81,2026-07-13 09:00,30,
+/unsubscribe/someone@mail.example,2026-07-13 09:00,30,
+/unsubscribe/someone@mail.example,2026-07-13 09:00,30,
+"""
+
+
+@pytest.mark.parametrize("listed", [True, False], ids=["listed", "from before the list"])
+def test_a_file_imports_once_whatever_the_site_has_become_since(load, engine, listed):
+    assert load(LOCAL).added == 4
+    if not listed:
+        stored.rows(engine, "UPDATE views SET import_id = NULL; DELETE FROM imports")
+    for change in {"aliases": ["blog.example"]}, {"timezone": "America/New_York"}:
+        with engine.begin() as connection:
+            site = sites.add(connection, "news.example", **change)
+        assert load(LOCAL, into=site).added == 0
+    # Five hours later by the clock, these start when the first would if it were read today.
+    assert load(LOCAL.replace("09:00", "14:00", 1).replace(",30,", ",31,"), into=site).added == 4
+
+
+def test_the_ids_are_those_of_the_first_release(load, engine):
+    load(LOCAL)
+    assert sorted(view.id.hex for view in stored.rows(engine)) == [
+        "019bb6955a808000863612f6b37f4658",
+        "019f5ab466808000859da3c7323553a3",
+        "019f5ab466808000859da3c7323553a4",
+        "019f5ab46680800088910afd8247d3aa",
+    ]
+
+
+def test_an_empty_referrer_is_direct_as_in_a_beacon(load, engine):
+    load("url,started_at,dwell,referrer\n/a,2026-05-01,1,\n/a?fbclid=1,2026-05-02,1,\n")
+    load("url,started_at,dwell\n/a,2026-05-03,1\n")
+    assert [view.source for view in stored.rows(engine)] == ["direct", "social", None]
+
+
+def test_snowplows_default_device_is_unknown_and_its_app_screens_are_left_out(
+    engine, site, dwellctl
+):
+    header = "view_id,page_url,start_tstamp,absolute_time_in_s,device_category\n"
+    rows = "1,https://news.example/a,2026-05-01,9,Web\n2,,2026-05-01,9,Mobile\n"
+    (dwellctl.folder / "views.csv").write_text(header + rows)
+    assert "app's screens: 1." in dwellctl("import", "views", "views.csv")
+    assert [view.device for view in stored.rows(engine)] == [None]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("view,url,started_at,dwell\n1.23457E+11,/a,2026-05-01,9", "line 2, column view.*Excel"),
+        ("reader;url;started_at;dwell\n1,23457E+11;/a;2026-05-01;9", "column reader.*rounded"),
+        ('url,started_at,dwell,Views\n/a,2026-05-01,9,"15,230"', "holds totals: line 2 has 15,230"),
+        ("Date,Page views\n2026-05-01,1\n2026-05-02,2", "holds totals: line 3"),
+        ("url,started_at,dwell\n/a,2026-05-01,9\nTotal,,9\n,,\n", "line 3: it is a row of totals"),
+        ("url,started_at,dwell\n/a,2026-05-01,9\n,Grand total:,9", "line 3: it is a row of totals"),
+        ("url,started_at,dwell\nother.example/a,2026-05-01,9", "--site other.example"),
+        ("url,started_at,dwell\nblog.news.example/a,2026-05-01,9", "--alias blog.news.example"),
+    ],
+)
+def test_a_file_that_is_not_what_it_seems_is_refused_with_the_cause(load, engine, content, cause):
+    with engine.begin() as connection:
+        sites.add(connection, "other.example")
+    with pytest.raises(DwellError, match=cause):
+        load(content)
+    assert load("url,started_at,dwell,views\n/a,2026-05-01,9,1").added == stored.count(engine) == 1
+
+
+def test_scoring_names_a_row_of_totals_and_says_which_rows_have_no_mode(dwellctl):
+    header = "page,dwell,engaged,depth,viewport,length\n"
+    rows = "a,9,9,9,9,\n" * 2 + "b,9,9,9,9,0\nc,9,9,9,9,9\nTotal,36,36,36,36,9\n"
+    (dwellctl.folder / "rows.csv").write_text(header + rows)
+    score = ["modes", "score", "rows.csv", "-o", "out.csv"]
+    assert "line 6: it is a row of totals" in dwellctl.error(*score)
+    assert dwellctl(*score, "--skip-bad-rows").splitlines()[1:] == [
+        "No mode for 2 rows, where length is empty.",
+        "No mode for 1 row, where length or viewport is 0.",
+    ]

@@ -56,7 +56,7 @@ def test_the_site_must_be_named_only_when_there_are_several(dwellctl, http):
     assert "news.example, other.example" in dwellctl.error("summary")
     assert dwellctl.json("summary", "--site", "m.news.example")["views"] == 1
     assert dwellctl.json("article", URL)["views"] == 1
-    assert "Only an empty site" in dwellctl.error("site", "remove", "news.example")
+    assert "pass --everything" in dwellctl.error("site", "remove", "news.example")
     dwellctl("site", "remove", "other.example")
     assert re.search(r"^/a +1 ", dwellctl("top"), re.MULTILINE)
 

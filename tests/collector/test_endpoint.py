@@ -5,7 +5,7 @@ import pytest
 
 from dwell.collector import beacons
 from dwell.core import metrics, records
-from dwell.store.publishers import sites
+from dwell.store.publishers import site_rules, sites
 from tests.support import serving, stored
 from tests.support.pages import SNIPPET
 from tests.support.samples import CHROME, URL, beacon
@@ -103,7 +103,7 @@ def test_a_page_already_seen_follows_a_change_to_its_site(http, engine, site):
     assert post(http, beacon(), origin="https://news.example").status_code == 204
     assert post(http, beacon(), origin="https://stranger.example").status_code == 403
     with engine.begin() as connection:
-        sites.exclude(connection, site, ["/a"], [])
+        site_rules.exclude_paths(connection, site, ["/a"], [])
     post(http, beacon(url="https://stranger.example/"))  # which has the sites read again
     assert post(http, beacon(), origin="https://news.example").status_code == 204
     assert stored.count(engine) == 1

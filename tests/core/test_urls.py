@@ -1,4 +1,5 @@
 import contextlib
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
@@ -6,8 +7,9 @@ from hypothesis import strategies as st
 
 from dwell.core import sources, urls
 from dwell.core.errors import DwellError
+from dwell.core.sites import Site
 
-HOSTS = {"news.example"}
+SITE = Site(1, "news.example", ZoneInfo("UTC"), frozenset({"news.example"}))
 
 
 def article(url):
@@ -132,7 +134,7 @@ def test_no_text_breaks_the_parser(text):
     ],
 )
 def test_source_and_what_is_kept_of_the_referrer(query, referrer, traced):
-    assert sources.trace(urls.parse("https://news.example/a" + query), referrer, HOSTS) == traced
+    assert sources.trace(urls.parse("https://news.example/a" + query), referrer, SITE) == traced
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from dwell.store.postgres import database
-from dwell.store.publishers import article_names, articles, sites, tokens
+from dwell.store.publishers import publishing, sites, tokens
 from dwell.stream.ingest import Ingest
 from tests.support import serving
 from tests.support.editors import PARAGRAPHS, STORIES, Editor
@@ -40,9 +40,7 @@ def busy_site(postgres):
             # Where it is about noon, so that no test meets midnight.
             zone = f"Etc/GMT{datetime.now(UTC).hour - 12:+d}"
             site = sites.add(connection, "news.example", timezone=zone)
-            blank = dict.fromkeys(("cms_id", *articles.FROM_PUBLISHER))
-            text = "\n\n".join(PARAGRAPHS)
-            article_names.publish(connection, site.id, [blank | {"url": f"{URL}/0", "text": text}])
+        publishing.publish(engine, site.id, [{"url": f"{URL}/0", "text": "\n\n".join(PARAGRAPHS)}])
         Ingest(engine).write(list(_views()))
         with serving.client(engine) as http:
             yield engine, http

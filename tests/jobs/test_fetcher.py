@@ -1,52 +1,16 @@
 import asyncio
-import contextlib
-import threading
-import time
 from datetime import timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
 
-from dwell.jobs import fetcher
+from dwell.jobs import downloads, fetcher
 from dwell.store.publishers import articles, sites
 from dwell.stream.ingest import Ingest
 from tests.support import stored
 from tests.support.processes import eventually
 from tests.support.samples import beacon, observation
-
-PARAGRAPHS = [
-    f"Paragraph {n} says that the tide comes in twice a day, and why it does so." for n in range(6)
-]
-BODY = "".join(f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
-PAGE = f"<html><title>Tides</title><body><nav>Home</nav><article>{BODY}</article></body></html>"
-
-
-@contextlib.contextmanager
-def web_server():
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            server.asked.append(self.path)
-            answer = server.pages.get(self.path, PAGE)
-            redirects = answer.startswith(("/", "http"))
-            self.send_response(302 if redirects else 200 if answer else 404)
-            self.send_header(
-                *(("location", answer) if redirects else ("content-type", "text/html"))
-            )
-            self.end_headers()
-            time.sleep(self.path == "/slow")
-            with contextlib.suppress(OSError):
-                self.wfile.write(answer.encode())
-
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked, server.pages = [], {}
-        server.origin = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
+from tests.support.web_sites import PAGE, PARAGRAPHS, web_server
 
 
 @pytest.fixture
@@ -96,8 +60,8 @@ def test_a_page_that_needs_its_trailing_slash_is_found(engine, publisher):
 
 
 def test_size_and_time_are_limited(engine, publisher, monkeypatch):
-    monkeypatch.setattr(fetcher, "MAX_SECONDS", 0.5)
-    publisher.pages["/huge"] = PAGE + " " * fetcher.MAX_BYTES
+    monkeypatch.setattr(downloads, "MAX_SECONDS", 0.5)
+    publisher.pages["/huge"] = PAGE + " " * downloads.MAX_BYTES
     assert fetch(engine, "/huge", "/slow", "/a") == {"/a"}
 
 
@@ -147,3 +111,14 @@ def test_supplied_text_is_never_overwritten(engine, publisher, dwellctl, tmp_pat
     assert publisher.asked == ["/b"]
     query = "SELECT title, left(text, 11) FROM articles ORDER BY url"
     assert stored.rows(engine, query) == [("Mine", "My own text"), ("Mine", "Paragraph 0")]
+
+
+def test_the_pages_own_title_outranks_beacons_and_is_read_again_when_they_change(engine, publisher):
+    def title():
+        return stored.rows(engine, "SELECT title FROM articles")[0].title
+
+    fetch(engine, "/a", title="Forged")
+    assert title() == "Tides"
+    publisher.pages["/a"] = PAGE.replace("Tides", "Why tides turn")
+    fetch(engine, "/a", "/a", title="Why tides turn")
+    assert (title(), publisher.asked) == ("Why tides turn", ["/a", "/a"])

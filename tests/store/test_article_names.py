@@ -1,9 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from dwell.admin import prune
+from dwell.admin import corrections, prune
 from dwell.core.periods import midnight
-from dwell.store.publishers import article_names
+from dwell.store.publishers import publishing
 from tests.support import stored
 from tests.support.newsroom import NOW
 from tests.support.samples import URL
@@ -13,17 +13,16 @@ OLD, OLDER, NEW, NEXT = (f"{URL}/{slug}" for slug in ("old", "older", "new", "ne
 
 def test_every_url_and_id_of_merged_articles_leads_to_the_one(newsroom, engine):
     site, long_ago = newsroom.site, (NOW - timedelta(days=9)).timestamp()
-    with engine.begin() as connection:
-        names = [(OLD, "17"), (OLDER, None), (NEW, "18")]
-        old, older, new = article_names.resolve(connection, site.id, names)
+    rows = [{"url": OLD, "cms_id": "17"}, {"url": OLDER}, {"url": NEW, "cms_id": "18"}]
+    old, older, new = publishing.publish(engine, site.id, rows)
     for times in {"started_at": long_ago, "seen_at": long_ago}, {}:
         newsroom.sees(*({"url": url} | times for url in (OLD, OLDER, NEW)))
     newsroom.sees({"url": NEXT, "referrer": OLD}, {"url": NEW, "referrer": OLD})
     assert sum(prune.run(engine, site, midnight(NOW, site.timezone))) == 3
 
-    with engine.begin() as connection:
-        article_names.merge(connection, {old: new, older: new})
-        assert article_names.resolve(connection, site.id, [(OLD, "17"), (NEW, "17")]) == [new] * 2
+    for source in old, older:
+        corrections.merge(engine, site, source, new)
+    assert publishing.publish(engine, site.id, [rows[0], {"url": NEW, "cms_id": "17"}]) == [new]
     newsroom.sees({"url": OLD, "title": "Tides"}, {"url": NEW}, {"url": NEXT, "referrer": OLDER})
     for name in OLD, OLDER, NEW, "17", "18":
         answer = newsroom.ask("article", name)
@@ -37,7 +36,7 @@ def test_writers_that_meet_the_same_new_urls_make_each_article_once(engine, site
     def resolve(step):
         names = [(f"{URL}/{n}", None) for n in range(300)][::step]
         with engine.begin() as connection:
-            return article_names.resolve(connection, site.id, names)[::step]
+            return publishing.ids_of(connection, site.id, names)[::step]
 
     with ThreadPoolExecutor() as pool:
         first, *others = pool.map(resolve, [1, -1, 1, -1])

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dwell.core import records
-from dwell.store.publishers import article_names, articles, sites
+from dwell.store.publishers import sites
 from dwell.stream.ingest import Ingest
 from tests.support import stored
 from tests.support.samples import URL, observation
@@ -88,31 +88,6 @@ def test_a_view_keeps_its_first_article_and_source(engine, ingest, together):
         ingest.write(batch)
     query = "SELECT url, source, seq FROM views JOIN articles a ON a.id = article_id"
     assert stored.rows(engine, query) == [(URL, "nl", 2)]
-
-
-def test_the_newest_beacon_describes_an_article_except_where_the_publisher_did(
-    engine, site, ingest
-):
-    described = "SELECT title, author, section FROM articles"
-    ingest.write([observation(title="New", seen_at=NOON + 9)])
-    ingest.write([observation(title="Old", author="Desk", seen_at=NOON)])
-    assert stored.rows(engine, described) == [("New", "Desk", None)]
-    with engine.begin() as connection:
-        blank = dict.fromkeys([*articles.FROM_PUBLISHER, "cms_id"])
-        article_names.publish(connection, site.id, [blank | {"url": URL, "title": "Supplied"}])
-    ingest.write([observation(title="Forged", section="City", seen_at=NOON + 99)])
-    assert stored.rows(engine, described) == [("Supplied", "Desk", "City")]
-
-
-def test_one_odd_title_does_not_stick_whichever_process_stored_it(engine, site):
-    now = [0]
-    ours, theirs = Ingest(engine, clock=lambda: now[0]), Ingest(engine)
-    for odd_one, minutes in (ours, 0), (theirs, 6):
-        ours.write([observation(title="Tides")])
-        odd_one.write([observation(title="(1) Tides")])
-        now[0] += 60 * minutes
-        ours.write([observation(title="Tides")])
-        assert stored.rows(engine, "SELECT title FROM articles") == [("Tides",)]
 
 
 @pytest.mark.parametrize(

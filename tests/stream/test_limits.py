@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from dwell.store.corrections import leftovers
 from dwell.store.intake import allowances
 from dwell.store.publishers import sites
 from dwell.stream.ingest import Ingest
@@ -60,3 +61,26 @@ def test_another_site_and_the_next_day_have_allowances_of_their_own(engine, site
 def test_referrers_on_the_site_itself_are_not_limited(engine, site):
     Ingest(engine).write([observation(referrer=f"{URL}/{n}") for n in range(9)])
     assert len(counts(engine, "referrer")) == 9
+
+
+def test_combinations_of_traits_are_limited(engine, site, monkeypatch):
+    monkeypatch.setitem(allowances.LIMITS, "trait values", 100)
+    combinations = [{"é": str(a), "bb": f'"{b}\n'} for a in range(6) for b in range(6)]
+    Ingest(engine).write([observation(traits=traits) for traits in combinations])
+    assert (stored.count(engine), stored.count(engine, "segments")) == (36, 4)
+    before = stored.rows(engine, "SELECT * FROM labels WHERE kind ~ 'comb' ORDER BY name")
+    leftovers.sweep(engine, site.id)
+    assert stored.rows(engine, "SELECT * FROM labels WHERE kind ~ 'comb' ORDER BY name") == before
+
+
+def test_a_flood_leaves_room_for_names_that_real_readers_bring(engine, site):
+    worker = Ingest(engine)
+    worker.write(made_up(range(50)))
+    for _ in range(5):
+        worker.write([observation(source="newsletter", traits={"subscriber": "yes"})])
+    # Their traits are mended. A view's article and source stay as first stored.
+    assert counts(engine, "traits::text")['{"subscriber": "yes"}'] == 5
+    assert counts(engine, "source")["newsletter"] == counts(engine, "url")[URL] == 3
+    stored.assert_rollups_equal_rows(engine)
+    worker.write([view for _ in range(3) for view in made_up(range(100, 150))])
+    assert stored.count(engine, "labels WHERE kind = 'trait names'") == 6

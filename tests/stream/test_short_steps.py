@@ -9,7 +9,7 @@ import pytest
 
 from dwell.admin import prune
 from dwell.core.errors import DwellError
-from dwell.store.publishers import article_names, sites
+from dwell.store.publishers import links, publishing, sites
 from dwell.store.totals import recounts
 from dwell.store.traffic import views
 from dwell.stream.ingest import Ingest
@@ -116,17 +116,17 @@ def test_many_silent_views_are_closed_a_step_at_a_time(engine, site, monkeypatch
 def test_an_import_names_and_merges_articles_in_steps_and_a_conflict_stores_nothing(
     engine, site, dwellctl, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(article_names, "STEP", 2)
+    monkeypatch.setattr(links, "STEP", 2)
     monkeypatch.setattr(views, "STEP", 2)
     rows = "".join(f"{n % 3},2026-05-0{1 + n}T09:00,20\n" for n in range(9))
     (tmp_path / "views.csv").write_text("article_id,started_at,dwell\n" + rows)
     dwellctl("import", "views", "views.csv")
-    names = [(None, "0"), *((f"{URL}/{n}", str(n)) for n in range(5))]
+    rows = [{"cms_id": "0"}, *({"url": f"{URL}/{n}", "cms_id": str(n)} for n in range(5))]
     with pytest.raises(DwellError, match="cannot also have"):
-        article_names.resolve_in_steps(engine, site.id, [*names, (f"{URL}/0", "9")])
+        publishing.publish(engine, site.id, [*rows, {"url": f"{URL}/0", "cms_id": "9"}])
     assert stored.count(engine, "articles") == 3
-    ids = article_names.resolve_in_steps(engine, site.id, names)
-    assert (ids[0], stored.count(engine, "articles")) == (ids[1], 5)
+    ids = publishing.publish(engine, site.id, rows)
+    assert len(ids) == stored.count(engine, "articles") == 5
     assert dwellctl.json("article", f"{URL}/2")["views"] == 3
     stored.assert_rollups_equal_rows(engine)
 

@@ -9,7 +9,7 @@ import pytest
 from dwell.core.errors import NotFoundError
 from dwell.core.progress import silent
 from dwell.models.modes import mixture_files, mixture_fitting, starter
-from dwell.store.publishers import article_names, articles, sites
+from dwell.store.publishers import publishing, sites
 from dwell.store.traffic import samples
 from dwell.stream import rescoring
 from dwell.stream.ingest import Ingest
@@ -68,9 +68,7 @@ def test_the_sample_has_no_bounce_and_no_unscored_or_unsettled_view(engine, site
 
 
 def test_a_fit_gives_words_a_minute_and_counts_the_views_that_then_change(engine, site, history):
-    with engine.begin() as connection:
-        given = dict.fromkeys(("cms_id", *articles.FROM_PUBLISHER))
-        article_names.publish(connection, site.id, [given | {"url": URL, "text": "word " * 500}])
+    publishing.publish(engine, site.id, [{"url": URL, "text": "word " * 500}])
     report = mode_fits.fit(engine, mode_fits.Request(2000, starts=1), silent)
     mixture = mixture_files.from_json(report)
     read = report["table"][3]

@@ -1,0 +1,116 @@
+"""`articles merge`, `remove` and `clean`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from ..core.errors import DwellError
+from ..core.formats import counted
+from . import options, terminal
+
+app = typer.Typer(help="Merge, remove and clean articles.", no_args_is_help=True)
+
+_LISTED = 10
+
+
+@app.command()
+def merge(
+    source: Annotated[str, typer.Argument(metavar="FROM", help="A URL or a CMS id.")],
+    target: Annotated[str, typer.Argument(metavar="INTO", help="The one that stays.")],
+    site: options.Site = None,
+    dry_run: options.DryRun = False,
+    yes: options.Yes = False,
+) -> None:
+    """Make two articles one, with the views of both. Either URL then finds it."""
+    from ..admin import corrections
+    from . import wiring
+
+    with wiring.open_site(site or options.host_in(target)) as (engine, found):
+        with engine.connect() as connection:
+            gone, kept = corrections.to_merge(connection, found, source, target)
+        plan = [
+            f"This merges {gone.name} ({counted(gone.views, 'view')}) "
+            f"into {kept.name} ({counted(kept.views, 'view')})."
+        ]
+        # No view is lost, so a script is not asked.
+        if terminal.goes_ahead(plan, dry_run=dry_run, yes=yes or not sys.stdin.isatty()):
+            with terminal.stages() as progress:
+                corrections.merge(engine, found, gone.id, kept.id, progress)
+            print("Merged.")
+
+
+@app.command()
+def remove(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[URL]...", help="Or CMS ids.")
+    ] = None,
+    match: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="A whole path or URL, in which * matches anything."),
+    ] = None,
+    site: options.Site = None,
+    dry_run: options.DryRun = False,
+    yes: options.Yes = False,
+) -> None:
+    """Delete articles with all their views, and take them out of every total."""
+    from ..admin import corrections
+    from ..store.corrections import choosing
+    from . import wiring
+
+    if not (given := [*(names or ()), *(match or ())]):
+        raise DwellError("Give the articles' URLs, or a pattern such as --match '/junk/*'")
+    with wiring.open_site(site or options.host_in(given[0])) as (engine, found):
+        with engine.connect() as connection:
+            ids = [i for name in names or () for i in corrections.named(connection, found, name)]
+            ids += [
+                i for each in match or () for i in corrections.matching(connection, found, each)
+            ]
+            chosen = choosing.with_views(connection, found.id, ids)
+        if not chosen:
+            return print(
+                "No article matches. A pattern must fit a whole path or URL, as '/junk/*' does."
+            )
+        amount = (
+            f"{counted(len(chosen), 'article')} and {counted(sum(r.views for r in chosen), 'view')}"
+        )
+        plan = [f"This removes {amount} from {found.name}:"]
+        plan += [f"{row.views:>9,}  {row.name[:200]}" for row in chosen[:_LISTED]]
+        plan += [f"and {len(chosen) - _LISTED:,} with no more views than those."] * (
+            len(chosen) > _LISTED
+        )
+        if terminal.goes_ahead(plan, dry_run=dry_run, yes=yes):
+            with terminal.stages() as progress:
+                corrections.remove(engine, found, chosen, progress)
+            print(f"Removed {amount}.")
+    return None
+
+
+@app.command()
+def clean(
+    site: options.Site = None, dry_run: options.DryRun = False, yes: options.Yes = False
+) -> None:
+    """Apply today's rules to stored URLs and titles: hide addresses, and join split stories."""
+    from ..admin import cleaning
+    from . import wiring
+
+    with wiring.open_site(site) as (engine, found_site):
+        with engine.connect() as connection:
+            found = cleaning.find(connection, found_site)
+        if not (found.private or found.split):
+            return print("There is nothing to clean.")
+        plan = [
+            f"This takes addresses and secrets out of {counted(len(found.private_urls), 'URL')}, "
+            f"{counted(len(found.referrers), 'referrer')} and "
+            f"{counted(len(found.described), 'title')} or byline."
+        ] * bool(found.private)
+        if found.split:
+            plan.append(
+                f"This merges {counted(len(found.split), 'article')} into today's URL for each:"
+            )
+            plan += [f"  {row.name[:200]}" for row in found.split[:_LISTED]]
+        if terminal.goes_ahead([*plan, "Every view is kept."], dry_run=dry_run, yes=yes):
+            with terminal.stages() as progress:
+                cleaning.run(engine, found_site, found, progress)
+            print("Cleaned.")
+    return None

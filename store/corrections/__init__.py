@@ -1,0 +1,1 @@
+"""Taking back what should not have been stored, while ingest goes on."""
