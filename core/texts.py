@@ -1,10 +1,11 @@
 """Limits on the short texts that describe a view or an article, from beacons and files alike."""
 
+import contextlib
 import functools
 import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
@@ -78,15 +79,76 @@ def dimension_values(given: Iterable[tuple[Dimension, str | None]]) -> Values:
 
 
 def moment(text: str | None, zone: ZoneInfo) -> datetime | None:
-    """An ISO time, in the site's zone unless it has its own. None if it cannot be read."""
-    return _moment(text[:40], zone) if text else None
+    """An ISO, Unix or spelled-out time, in the site's zone unless it has its own.
+
+    None if it cannot be read, or if its day and month could be either way round.
+    """
+    return _moment(text[:_LONGEST_TIME], zone) if text else None
+
+
+def has_zone(text: str) -> bool:
+    """Whether the time is the same moment wherever it is read."""
+    given = _written_time(text[:_LONGEST_TIME])
+    return bool(given and given.tzinfo)
+
+
+_LONGEST_TIME = 80
+_UNIX_TIME = re.compile(r"([1-9]\d{8,9})(?:\d{3}|\.\d+)?", re.ASCII)
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?!\d)[.日일]?")
+_YEAR = re.compile(r"(?<![\d+])\d{4}\b")
+_MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
+# dateutil would take "GMT+1" as POSIX does, for an hour behind.
+_NAME_OF_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|\(.*")
+# Those of RFC 2822, and a few more that have one meaning in the news.
+_HOURS_AHEAD = {
+    **{"UT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8},
+    **{"PDT": -7, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9},
+    **{"KST": 9, "AEST": 10, "AEDT": 11},
+}
+_ZONES = {"ET": "America/New_York", "CT": "America/Chicago", "PT": "America/Los_Angeles"}
 
 
 @functools.lru_cache(maxsize=20_000)
 def _moment(text: str, zone: ZoneInfo) -> datetime | None:
+    given = _written_time(text)
     try:
-        given = datetime.fromisoformat(text.strip())
-        given = given.replace(tzinfo=given.tzinfo or zone).astimezone(UTC)
+        given = given and given.replace(tzinfo=given.tzinfo or zone).astimezone(UTC)
     except (ValueError, OverflowError):
         return None
-    return given if 1600 < given.year < 2200 else None
+    return given if given and 1600 < given.year < 2200 else None
+
+
+@functools.lru_cache(maxsize=20_000)
+def _written_time(text: str) -> datetime | None:
+    text = text.strip()
+    if unix := _UNIX_TIME.fullmatch(text):
+        return datetime.fromtimestamp(int(unix[1]), UTC)
+    for read in (datetime.fromisoformat, _spelled_out):
+        with contextlib.suppress(ValueError, ArithmeticError):
+            return read(text)
+    return None
+
+
+def _spelled_out(text: str) -> datetime | None:
+    from dateutil import parser  # here, since most processes never need it
+
+    text = _NAME_OF_OFFSET.sub("", text)
+    if date := _YEAR_FIRST.match(text):
+        day = datetime.fromisoformat(f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}")
+        text = f"{day:%d %b} {date[1]} {text[date.end() :].removeprefix('T')}"
+    if not (_YEAR.search(text) and _MONTH.search(text)):
+        return None
+    # What the text leaves out is taken from the default, so a whole date reads the same twice.
+    first, second = (
+        parser.parse(text, default=datetime.fromisoformat(default), tzinfos=_zone_named)
+        for default in ("2000-01-01", "2004-03-09")
+    )
+    return first if first == second else None
+
+
+def _zone_named(name: str | None, offset: int | None) -> tzinfo | None:
+    if offset is not None:
+        return timezone(timedelta(seconds=offset))
+    if name in _HOURS_AHEAD:
+        return timezone(timedelta(hours=_HOURS_AHEAD[name]))
+    return ZoneInfo(_ZONES[name]) if name in _ZONES else None
