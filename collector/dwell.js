@@ -7,20 +7,25 @@
   const BEAT = 15000;
   const QUIET = 120000;
   const READER_KEY = "dwell";
+  const IGNORE_KEY = "dwell-ignore";
   const FURNITURE = "nav,aside,footer,#comments";
   // These names also turn up on wrappers of the whole page, so they only weaken a vote.
-  const DOUBTFUL =
-    "body :is([class*=comment],[class*=cookie],[id*=cookie],[role*=dialog]):not(article)";
+  const DOUBTFUL = /comment|cookie|dialog|caption/i;
+  const AUTHOR = "[itemprop~=author],[rel~=author]";
   const BLURB = 300;
 
   const page = document;
   const script = page.currentScript;
   const options = script.dataset;
   const endpoint = options.endpoint || new URL("v1/beacon", script.src);
+  const range = new Range();
   const stub = window.dwell || {};
   if (stub.loaded) return;
 
-  let view, departed, consent, anonymousId, signedIn;
+  const { type, responseStatus } = performance.getEntriesByType("navigation")[0] || {};
+  let view, departed, consent, ignored, anonymousId, signedIn;
+  // The path that the reader last came to by reloading, or by going back or forward.
+  let returnedTo;
   let lastUrl = page.referrer;
   // Articles already viewed in this document, which infinite scroll leaves in place.
   let earlier = [];
@@ -40,14 +45,24 @@
       once: action == onInput,
     });
   const select = (selector, root = page) => [...root.querySelectorAll(selector)];
-  const showing = (element) => element?.offsetHeight > 1;
+  const showing = (element) =>
+    element.offsetHeight > 1 ||
+    (getComputedStyle(element).display == "contents" && [...element.children].some(showing));
   const firstShowing = (selector, excluded) =>
     select(selector).find((element) => showing(element) && !excluded(element));
-  const topOf = (element) => element.getBoundingClientRect().top;
+  // Text has no box of its own, and nor has an element with display: contents.
+  const rectOf = (node) => {
+    range.selectNodeContents(node);
+    return (node.offsetHeight ? node : range).getBoundingClientRect();
+  };
+  const topOf = (element) => rectOf(element).top;
+  // The element itself or its nearest ancestor that is enough.
+  const widen = (element, enough) =>
+    element && !enough(element) ? widen(element.parentElement, enough) : element;
   const currentPath = () => location.pathname.replace(/\/$/, "");
   // Routers put the next article into the same element, as new nodes or as new text.
   const intact = (past) =>
-    showing(past.body) && past.first.isConnected && past.body.textContent.includes(past.opening);
+    past.first?.isConnected && showing(past.body) && past.body.textContent.includes(past.opening);
 
   // Version 7, so that ids sort by time. crypto.randomUUID is missing on plain HTTP.
   const newId = () =>
@@ -55,73 +70,186 @@
       .replace(/x/g, () => (crypto.getRandomValues(new Uint8Array(1))[0] & 15).toString(16))
       .replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 
+  // A value that first turned up at another address is that page's.
+  const own = (value) =>
+    value && (firstSeenAt[value] ||= view.url) == view.url ? value : undefined;
+  const textOf = (node) =>
+    (node.getAttribute?.("content") || node.dateTime || node.textContent)
+      .trim()
+      .replace(/\s+/g, " ");
+  const candidates = (texts, pattern = /^.{1,200}$/) =>
+    texts.filter((text) => text?.trim && pattern.test(text)).slice(0, 4);
+  const oneOrList = (names) => (names[1] ? names : names[0]);
+  const tagged = (pattern) =>
+    select("meta")
+      .filter((tag) =>
+        ["property", "name", "itemprop"].some((key) => pattern.test(tag.getAttribute(key))),
+      )
+      .map(textOf)
+      .filter((text) => text);
+
+  // Publishers wrap JSON-LD in comments or CDATA, and leave raw line breaks in its strings.
+  const linkedData = () =>
+    select('[type$="/ld+json"]').flatMap(
+      (data) =>
+        (own(data.text) &&
+          attempt(() =>
+            JSON.parse(`[${/{.*}/.exec(textOf(data))}]`)
+              .flatMap((item) => item["@graph"] || item)
+              .flatMap((item) => [item, item.mainEntity || item]),
+          )) ||
+        [],
+    );
+
+  // Chrome and Edge mark a page that they have translated, and Firefox changes its language.
+  const translated = () =>
+    (view.lang ||= page.documentElement.lang) != page.documentElement.lang ||
+    select("html[class*=translated-],[_msttexthash]")[0];
+
+  // What the page's markup says about it. The collector chooses among the hints.
   const describe = () => {
-    const tags = {};
-    const nameOf = {};
-    for (const tag of select("meta,link[rel=canonical]")) {
-      const name = tag.getAttribute("property") || tag.name || tag.getAttribute("itemprop");
-      tags[name || tag.rel] ||= tag.content || tag.href;
-    }
-    for (const data of select('[type$="/ld+json"]')) {
-      attempt(() =>
-        JSON.parse(data.text, (key, value) => {
-          if (value?.datePublished && value.headline) tags.article ||= value;
-          if (value?.["@id"]) nameOf[value["@id"]] ||= value.name;
-          return value;
-        }),
-      );
-    }
-    const own = (value) =>
-      value && (firstSeenAt[value] ||= view.url) == view.url ? value : undefined;
+    const items = linkedData();
+    const stated = (key) =>
+      items.find(
+        (item) =>
+          item[key] &&
+          (/Article|Posting/.test(item["@type"]) || (item.headline && item.datePublished)),
+      )?.[key];
     const names = (people) =>
       [people]
         .flat()
-        .map((person) => person?.name || nameOf[person?.["@id"]] || person)
-        .filter((name) => name?.trim && !name.includes("://"))
-        .join(", ");
-    const article = tags.article || {};
-    const headline = own(tags["og:title"] || names(article.headline));
+        .flatMap(
+          (person) =>
+            person?.name ||
+            items.find((item) => item["@id"] && item["@id"] == person?.["@id"])?.name ||
+            person,
+        )
+        .filter((name) => name?.trim && !name.includes("://"));
+    const headline = own(tagged(/og:title/)[0] || names(stated("headline"))[0]);
+    const title = translated() ? undefined : own(page.title);
     // Two articles may share these, and a fresh headline shows that the tags are kept up.
     const shared = (value) => (own(value) || headline) && (value || undefined);
-    return {
-      canonical: own(tags.canonical),
-      title: headline || own(page.title),
-      author: shared(names(article.author) || names(tags.author || tags["article:author"])),
-      section: shared(tags["article:section"] || names(article.articleSection)),
+    const authors =
+      [stated("author"), tagged(/^author$/i), tagged(/author$|^dc.*creator$|^byl$/i)]
+        .map(names)
+        .find((list) => list[0]) || [];
+    const previous = select("[rel~=prev]")[0];
+    // The selectors of the parts that only subscribers are shown.
+    view.paid = items
+      .filter((item) => /false/i.test(item.isAccessibleForFree))
+      .flatMap((item) => item.hasPart || item)
+      .flatMap((item) => (!/true/i.test(item.isAccessibleForFree) && item.cssSelector) || [])
+      .join();
+    view.about = {
+      canonical: own(select("link[rel=canonical]")[0]?.href),
+      title: headline || title,
+      author: shared(stated("author")?.map && authors[0] ? authors : oneOrList(authors)),
+      section: shared(tagged(/article:section$/)[0] || names(stated("articleSection")).join(", ")),
       published_at: own(
-        tags["article:published_time"] || names(article.datePublished) || tags.datePublished,
+        tagged(/article:published_time/)[0] ||
+          names(stated("datePublished"))[0] ||
+          tagged(/datePublished/)[0],
       ),
+      hints: {
+        prev: own(previous?.outerHTML) && previous.href,
+        article: !!stated("@type") || shared(tagged(/og:type/)[0]) == "article",
+        status: responseStatus >= 400 && !earlier[0] ? responseStatus : undefined,
+        framed_by: attempt(() => top.document)
+          ? undefined
+          : [...(location.ancestorOrigins || [])].pop() || page.referrer,
+        site: candidates([...tagged(/og:site_name/), ...names(stated("publisher"))])[0],
+        headlines: candidates([stated("headline"), headline && headline != title && title]),
+        times: candidates([
+          stated("datePublished"),
+          ...tagged(/pub.*(date|time)|date.*(pub|issued)|(^|\.)date$/i).map(own),
+        ]),
+      },
     };
   };
 
-  // Visible, unlinked prose votes for its ancestors, and each level up weakens the vote.
-  const guessBody = (excluded) => {
-    const walker = page.createTreeWalker(page.body, 4);
+  // The headline, byline and date that are printed around the body.
+  const readHeading = () => {
+    const { about } = view;
+    const story = widen(view.body, (element) => select("h1", element)[0]) || page;
+    const printed = (selector, pattern) => candidates(select(selector, story).map(textOf), pattern);
+    about.hints.headlines.push(...printed("h1"));
+    about.hints.bylines = printed("[class*=byline i],[class*=author i]", /^.{1,80}$/);
+    about.hints.datelines = printed(
+      "time,[itemprop=datePublished],[class*=date i],[class*=time i]",
+      /^.{0,40}\d{4}.{0,25}$/,
+    );
+    // Authors far from the first wrote a comment or another story.
+    const byline = select(AUTHOR, story).find(textOf)?.parentElement.closest(":not(span,li)");
+    const nameOf = (author) => textOf(select("[itemprop=name]", author)[0] || author);
+    about.author ||= byline && oneOrList(candidates(select(AUTHOR, byline).map(nameOf)));
+  };
+
+  // A Chinese, Japanese or Korean character says as much as two letters.
+  const lettersIn = (node) => textOf(node).replace(/[\u3000-\ud7ff]/g, "xx").length;
+
+  // Each run of visible text that lies in one block. Its path names the blocks around it.
+  const paragraphsIn = (root, excluded) => {
+    const paragraphs = [];
+    let paragraph;
+    const visit = (parent, block, path, weight) => {
+      for (const node of parent.childNodes) {
+        if (node.nodeType == 3 && node.data.trim()) {
+          if (paragraph?.block != block) {
+            paragraph = { block, path, weight, first: node, letters: 0, linked: 0 };
+            if (showing(block)) paragraphs.push(paragraph);
+          }
+          paragraph.last = node;
+          paragraph[parent.closest("a") ? "linked" : "letters"] += lettersIn(node);
+        } else if (node.nodeType == 1 && !node.matches(FURNITURE) && !excluded(node)) {
+          const { display, position } = getComputedStyle(node);
+          const inline = /^(inline|contents|ruby.*)$/.test(display);
+          const look = node.tagName + node.className;
+          const labels = [look, node.id, node.getAttribute("role")];
+          // What is fixed lies over the story, unless it holds the story.
+          const doubtful =
+            (position == "fixed" || DOUBTFUL.test(labels)) &&
+            !node.matches("main,article") &&
+            !select("main,article h1", node)[0];
+          if (display != "none") {
+            visit(
+              node,
+              inline ? block : node,
+              inline ? path : [look, ...path],
+              doubtful ? 1 / 40 : weight,
+            );
+          }
+        }
+      }
+    };
+    visit(root, root, [], 1);
+    return paragraphs;
+  };
+
+  // Unlinked prose votes for its ancestors, and each level up weakens the vote. Gives the body's
+  // container and, unless it is measured whole, its first and last paragraphs.
+  const guessBody = (root, excluded) => {
     const scores = new Map();
+    const prose = [];
     let best;
     let bestScore = 0;
     let headlines = 0;
     let blurb = 0;
-    for (let node; (node = walker.nextNode());) {
-      let element = node.parentElement;
-      const letters = node.data.trim().length;
+    for (const paragraph of paragraphsIn(root, excluded)) {
+      const { block, first, letters, linked, weight } = paragraph;
       let vote = letters - 15;
-      if (!letters || element.closest(FURNITURE) || !showing(element) || excluded(element)) {
-        continue;
+      // A link outside prose is a headline, and the lines after it belong to that teaser.
+      if (linked > 20 && first.parentElement.closest("a") && !block.closest("p:not(a p)")) {
+        [blurb, headlines] = [BLURB, headlines + 1];
       }
-      if (element.closest("h1")) {
+      if (block.closest("h1")) {
         // A title outside a substantial article starts the next one.
-        if (bestScore > 1000 && !(best.closest("article") || best).contains(element)) break;
+        if (bestScore > 1000 && !(best.closest("article") || best).contains(block)) break;
         blurb = 0;
-      } else if (element.closest("a")) {
-        // A link outside prose is a headline, and the lines after it belong to that teaser.
-        if (letters > 20 && !element.closest("p:not(a p)"))
-          [blurb, headlines] = [BLURB, headlines + 1];
-      } else if (vote > 0) {
-        element = element.closest("p")?.parentElement || element;
-        [vote, blurb] = [vote - blurb, Math.max(0, blurb - vote)];
-        if (element.closest(DOUBTFUL)) vote /= 40;
-        for (; vote > 0 && element.parentElement; element = element.parentElement) {
+      } else if (vote > 0 && letters > linked) {
+        [vote, blurb] = [Math.max(0, vote - blurb) * weight, Math.max(0, blurb - vote)];
+        prose.push({ ...paragraph, vote });
+        let element = block.closest("p")?.parentElement || block;
+        for (; vote > 0 && root.contains(element); element = element.parentElement) {
           const score = (scores.get(element) || 0) + vote;
           scores.set(element, score);
           if (score > bestScore) [best, bestScore] = [element, score];
@@ -132,73 +260,108 @@
     }
     // Little prose among many headlines makes a front page, unless the page says otherwise.
     const enough = view.about.published_at ? 0 : Math.min(50 + 10 * headlines, 400);
-    if (bestScore > enough) return best;
-    return headlines < 3 ? firstShowing("article", excluded) : null;
+    if (bestScore > enough) return endsOf(best, prose);
+    return [headlines < 3 ? firstShowing("article", excluded) : null];
+  };
+
+  // The body runs from the first to the last paragraph of its container's main kinds of prose.
+  const endsOf = (best, prose) => {
+    const kindOf = ({ block, path, weight }) => path.length + block.tagName + weight;
+    const inside = prose.filter(({ block }) => best.contains(block));
+    const sums = {};
+    for (const paragraph of inside) {
+      sums[kindOf(paragraph)] = (sums[kindOf(paragraph)] || 0) + paragraph.vote;
+    }
+    const main = inside.filter(
+      (paragraph) => sums[kindOf(paragraph)] > Math.max(...Object.values(sums)) / 2,
+    );
+    // The same markup goes on beyond an advert, and a lead lies just outside a "read more" wrapper.
+    const paths = new Set(main.map(({ path }) => path.join()));
+    const leadPath = main[0].path.filter((_, up) => up != 1).join();
+    const story = prose.filter(({ block }) => (best.closest("article") || page).contains(block));
+    const opening = story.find(({ path }) => paths.has(path.join()) || path.join() == leadPath);
+    const closing = story.filter(({ path }) => paths.has(path.join())).pop();
+    const body = widen(
+      best,
+      (element) => element.contains(opening.block) && element.contains(closing.block),
+    );
+    // A few lines alone are the caption of a picture story.
+    if (opening == closing && opening.letters < BLURB) return [body];
+    // Text that is parted by <br> lies in the container itself.
+    return [
+      body,
+      opening.block == body ? opening.first : opening.block,
+      closing.block == body ? closing.last : closing.block,
+    ];
   };
 
   const findBody = () => {
     const others = earlier.filter(intact);
-    const excluded = (element) => others.some((past) => past.body.contains(element));
-    const body =
-      others.find((past) => past.path == view.path)?.body ||
-      (options.article ? firstShowing(options.article, excluded) : guessBody(excluded));
+    const known = others.find((past) => past.path == view.path);
+    const excluded = (element) =>
+      others.some((past) => past != known && past.body.contains(element));
+    const { depth, length, viewport } = view.totals;
+    // Pages render late, so search all of it until the reader is well into a likely body.
+    const settled = intact(view) && Math.min(depth, length) > viewport;
+    const root = known?.body || (settled ? view.body : page.body);
+    const [body, opening = body, closing = body] = options.article
+      ? [known || settled ? root : firstShowing(options.article, excluded)]
+      : guessBody(root, excluded);
     // The depth so far may be that of the page which a router was still replacing.
     if (body != view.body && (view.dwell < SETTLING || earlier[0])) view.totals.depth = 0;
     view.body = body;
+    view.ends = [opening, closing];
     view.first = body?.firstChild || body;
     view.opening = body?.textContent.slice(0, 200);
     // An appended article starts at its largest ancestor that holds no article above it.
     const above = others.filter((past) => body && topOf(past.body) < topOf(body));
-    let start = above[0] && body;
-    while (start && !above.some((past) => start.parentElement.contains(past.body))) {
-      start = start.parentElement;
-    }
-    view.start = start;
+    view.start =
+      above[0] &&
+      widen(body, (element) => above.some((past) => element.parentElement.contains(past.body)));
   };
 
-  const scrollingBox = (element) => {
-    for (; element?.parentElement; element = element.parentElement) {
-      if (
-        element.scrollTop ||
-        (element != page.body &&
-          element.clientHeight <= innerHeight &&
-          element.scrollHeight > element.clientHeight + 50 &&
-          /auto|scroll/.test(getComputedStyle(element).overflowY))
-      ) {
-        return element;
-      }
-    }
-  };
+  const scrolls = (element) =>
+    element.parentElement &&
+    (element.scrollTop ||
+      (element != page.body &&
+        element.clientHeight <= innerHeight &&
+        element.scrollHeight > element.clientHeight + 50 &&
+        /auto|scroll/.test(getComputedStyle(element).overflowY)));
+
+  const anyVisible = (selector) =>
+    select(selector).some(
+      (element) =>
+        showing(element) &&
+        (!element.offsetHeight ||
+          element.checkVisibility?.({ opacityProperty: true, visibilityProperty: true }) != false),
+    );
 
   const measure = () => {
-    const { body, start, totals } = view;
-    const box = scrollingBox(body);
+    const { body, ends, start, paid, totals } = view;
+    const box = widen(body, scrolls);
     const viewport = box ? box.clientHeight : innerHeight;
     const screenTop = box ? topOf(box) : 0;
     const scrolled = box ? box.scrollTop : scrollY;
     const pageTop = start ? topOf(start) : screenTop - scrolled;
     totals.viewport = viewport;
     totals.depth = Math.max(totals.depth, Math.round(screenTop + viewport - pageTop));
-    if (showing(body)) {
-      totals.top = body == box ? 0 : Math.max(0, Math.round(topOf(body) - pageTop));
-      totals.length = body == box ? body.scrollHeight : body.offsetHeight;
+    if (body) {
+      const [opening, closing] = ends.map(rectOf);
+      if (opening.height && closing.height) {
+        totals.top = ends[0] == box ? 0 : Math.max(0, Math.round(opening.top - pageTop));
+        totals.length =
+          ends[0] == box ? box.scrollHeight : Math.max(0, Math.round(closing.bottom - opening.top));
+      }
     }
     totals.gated = attempt(() =>
-      select(options.paywall).some(
-        (wall) =>
-          showing(wall) &&
-          wall.checkVisibility?.({ opacityProperty: true, visibilityProperty: true }) != false,
-      ),
+      options.paywall ? anyVisible(options.paywall) : !!paid && !anyVisible(paid),
     );
   };
 
   const survey = () => {
-    const { depth, length, viewport } = view.totals;
-    view.about = describe();
-    // Pages render late, so look again until the reader is well into a likely body.
-    if (!intact(view) || view.body == page.body || Math.min(depth, length) <= viewport) {
-      attempt(findBody);
-    }
+    attempt(describe);
+    attempt(findBody);
+    if (own(view.opening) && !translated()) attempt(readHeading);
     measure();
   };
 
@@ -213,10 +376,18 @@
     }
   };
 
+  // A frame leaves the view to a page of its own site that has the tag, or may yet prove to.
+  const leftToTop = () =>
+    top != window &&
+    (top.dwell?.loaded ||
+      top.document.readyState == "loading" ||
+      select("script", top.document).some((tag) => tag.src == script.src));
+
   const send = () => {
     const seconds = (milliseconds) => Math.round(milliseconds / 100) / 10;
     view.totals.seq++;
     view.nextBeat = view.dwell < FIRST_BEAT ? FIRST_BEAT : view.dwell + BEAT;
+    if (ignored || attempt(() => localStorage[IGNORE_KEY]) || attempt(leftToTop)) return;
     navigator.sendBeacon(
       endpoint,
       JSON.stringify({
@@ -233,9 +404,10 @@
 
   const begin = () => {
     const url = location.href;
+    const path = currentPath();
     view = {
       url,
-      path: currentPath(),
+      path,
       query: location.search,
       began: now(),
       countedTo: now(),
@@ -250,11 +422,14 @@
         seq: 0,
         url,
         referrer: lastUrl,
+        revisit:
+          returnedTo == path || earlier.findIndex((past) => past.path == path) > 0 || undefined,
         depth: 0,
         length: 0,
         visible: true,
       },
     };
+    returnedTo = null;
     // A router changes the address before it renders, so a later view waits for a tick.
     if (!earlier[0]) beat();
   };
@@ -332,6 +507,10 @@
 
   const command = (name, value, traits) => {
     if (name == "identify") signedIn = value && { reader: value, traits };
+    if (name == "ignore") {
+      ignored = value;
+      attempt(() => (value ? (localStorage[IGNORE_KEY] = 1) : localStorage.removeItem(IGNORE_KEY)));
+    }
     if (name == "consent") {
       consent = value && !navigator.globalPrivacyControl;
       attempt(() => {
@@ -357,12 +536,17 @@
       attempt(follow);
     };
   }
-  listen("popstate", follow);
+  if (/reload|back/.test(type)) returnedTo = currentPath();
+  listen("popstate", () => {
+    returnedTo = currentPath();
+    follow();
+  });
   listen("visibilitychange", follow);
   listen("pagehide", () => {
     departed = true;
     follow();
     view = null;
+    returnedTo = currentPath();
   });
   listen("pageshow", () => {
     departed = false;

@@ -1,6 +1,5 @@
 import gzip
 import hashlib
-import json
 import uuid
 
 import pytest
@@ -14,7 +13,7 @@ STORAGE = "[localStorage.length, sessionStorage.length, document.cookie]"
 
 
 def test_the_snippet_is_small():
-    assert len(gzip.compress(SNIPPET.read_bytes(), compresslevel=6)) <= 3500
+    assert len(gzip.compress(SNIPPET.read_bytes(), compresslevel=6)) <= 4400
 
 
 def test_the_minified_snippet_was_made_from_the_source():
@@ -76,56 +75,6 @@ def test_a_later_beacon_makes_up_for_those_lost_while_the_collector_was_down(rea
     assert reader.finish()["dwell"] == 34
 
 
-def test_metadata_comes_from_meta_tags(reader):
-    head = """<title>Tides | Gazette</title><link rel=canonical href=/tides>
-        <meta property=og:title content=Tides><meta name=author content='Science desk'>
-        <meta property=article:section content=Science>
-        <meta property=article:published_time content=2026-10-25T09:00:00+01:00>"""
-    reader.open(document(article(), head))
-    assert (
-        reader.finish().items()
-        >= {
-            "canonical": reader.publisher.origin + "/tides",
-            "title": "Tides",
-            "author": "Science desk",
-            "section": "Science",
-            "published_at": "2026-10-25T09:00:00+01:00",
-        }.items()
-    )
-
-
-def test_unnamed_tags_and_profile_links_are_not_metadata(reader):
-    head = """<title>Tides</title><meta http-equiv=x-ua-compatible content=IE=edge>
-        <meta property=article:author content=https://social.example/gazette>"""
-    reader.open(document(article(), head))
-    view = reader.finish()
-    assert view["title"] == "Tides"
-    assert not view.keys() & {"author", "section", "published_at", "canonical"}
-
-
-def test_metadata_comes_from_json_ld_even_beside_a_broken_block(reader):
-    story = {
-        "headline": "Tides",
-        "datePublished": "2026-10-25",
-        "articleSection": ["Science"],
-        "author": [{"name": "Science desk"}, {"@id": "#city"}],
-    }
-    graph = {"@graph": [{"name": "Gazette"}, story, {"@id": "#city", "name": "City desk"}]}
-    blocks = (
-        f"<script type=application/ld+json>{text}</script>" for text in ("{", json.dumps(graph))
-    )
-    reader.open(document(article(), "<title>Other</title>" + "".join(blocks)))
-    assert (
-        reader.finish().items()
-        >= {
-            "title": "Tides",
-            "author": "Science desk, City desk",
-            "section": "Science",
-            "published_at": "2026-10-25",
-        }.items()
-    )
-
-
 def test_without_consent_nothing_is_stored_and_no_reader_is_sent(reader):
     reader.open(PAGE)
     reader.page.evaluate("dwell('identify', 'u1', {subscriber: 'yes'})")
@@ -170,3 +119,15 @@ def test_the_tag_can_name_the_platform(reader, attribute, platform):
     reader.open(PAGE, tag=f"<script defer src=/dwell.js {attribute}></script>")
     reader.read(1)
     assert reader.finish().get("platform") == platform
+
+
+@pytest.mark.chromium_only
+def test_an_ignored_browser_sends_nothing_until_that_is_undone(reader):
+    reader.open(PAGE + f"<script>{STUB};dwell('ignore', true); dwell('consent', false)</script>")
+    reader.read(12)
+    reader.open(PAGE, "/b")
+    reader.read(2)
+    assert reader.beacons() == []
+    reader.page.evaluate("dwell('ignore', false)")
+    assert reader.finish()["url"].endswith("/b")
+    assert reader.page.evaluate(STORAGE) == [0, 0, ""]

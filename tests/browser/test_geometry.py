@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.pages import SENTENCE, article, document
+from tests.support.pages import SENTENCE, article, document, linked_data
 
 HEADER = "<nav style='height:300px'><a href=/>Home</a></nav>"
 OTHER = "A swift can stay in the air for ten months without ever landing at all. "
@@ -108,7 +108,7 @@ def test_a_cookie_banner_is_no_body(reader):
 def test_a_body_split_by_adverts_is_measured_whole(reader):
     part = f"<section><div>{article(800)}</div><aside style='height:100px'></aside></section>"
     reader.open(document(f"{HEADER}<main>{part * 4}</main><footer>Contact</footer>"))
-    assert reader.finish()["length"] == 3600
+    assert reader.finish()["length"] == 3500
 
 
 @pytest.mark.parametrize(
@@ -123,6 +123,73 @@ def test_a_body_split_by_adverts_is_measured_whole(reader):
 def test_a_front_page_has_no_body(reader, teaser):
     reader.open(document(f"{HEADER}<main>{teaser * 20}</main><div>{OTHER * 3}</div>"))
     assert reader.finish()["length"] == 0
+
+
+def lines(text, template="<p style='margin:0;height:100px'>{}</p>", count=10):
+    return template.format(text) * count
+
+
+def gap(height, text=""):
+    return f"<div style='height:{height}px'>{text}</div>"
+
+
+PROSE = SENTENCE * 4
+GALLERY = gap(1000, f"<figure><figcaption>{OTHER * 4}</figcaption></figure>" * 6)
+TEASERS = gap(1000, f"<section><div><p>{OTHER * 2}</p></div></section>" * 2)
+# Each is 1,000 pixels of text.
+BODIES = {
+    "paragraphs": lines(PROSE),
+    "bare divs": lines(PROSE, "<div style='height:100px'>{}</div>"),
+    "a wrapper each": lines(PROSE, "<div><div><p style='margin:0;height:100px'>{}</p></div></div>"),
+    "display: contents": f"<div style='display:contents'>{lines(PROSE)}</div>",
+    "line breaks": lines(f"{SENTENCE}<a href=/x>The times of the tides today</a>", "{}<br>", 50),
+    "short lines of Chinese": lines(
+        "潮水每天涨两次，港口停满小船。", "<div style='height:20px'>{}</div>", 50
+    ),
+    "Arabic": f"<div dir=rtl>{lines('يأتي المد مرتين في اليوم ويمتلئ الميناء بالقوارب. ' * 4)}</div>",
+    "a lead outside a wrapper": f"{lines(PROSE, count=2)}<div>{lines(PROSE * 4, count=8)}</div>",
+    "a short part beyond an advert": gap(100, "Advert").join(
+        f"<div class=row><div class=part>{lines(PROSE, count=count)}</div><hr hidden></div>"
+        for count in (8, 1)
+    ),
+}
+
+
+@pytest.mark.chromium_only
+def test_the_body_runs_from_its_first_to_its_last_paragraph(reader):
+    for number, body in enumerate(BODIES.values()):
+        story = f"<div style='line-height:20px'>{GALLERY}{body}{TEASERS}</div>"
+        reader.open(document(HEADER + story), f"/{number}")
+        reader.wait(0.01)
+    found = [(view["top"], view["length"]) for view in reader.views()]
+    wanted = pytest.approx((1316, 1000), abs=4)
+    assert dict(zip(BODIES, found, strict=True)) == dict.fromkeys(BODIES, wanted)
+
+
+@pytest.mark.chromium_only
+def test_paragraphs_that_are_added_late_in_a_read_lengthen_the_body(reader):
+    reader.open(document(article(1600)))
+    reader.read(4, scroll=200)
+    add = "html => document.querySelector('.text').insertAdjacentHTML('beforeend', html)"
+    reader.page.evaluate(add, lines(PROSE))
+    reader.read(8)
+    assert reader.finish()["length"] == 2600
+
+
+@pytest.mark.chromium_only
+def test_a_fixed_overlay_does_not_outvote_the_short_story_beneath(reader):
+    overlay = f"<div style='position:fixed;inset:0'><h1>Privacy</h1>{article(4000, OTHER)}</div>"
+    reader.open(document(overlay + HEADER + article(400)))
+    view = reader.finish()
+    assert (view["top"], view["length"]) == (300, 400)
+
+
+@pytest.mark.chromium_only
+def test_a_story_in_an_app_that_is_all_fixed_is_the_body(reader):
+    links = "<h2><a href=/x>A headline about the tide</a></h2>" * 30
+    shell = f"<div style='position:fixed;inset:0'><main>{article(1200)}</main>{links}</div>"
+    reader.open(document(shell))
+    assert reader.finish()["length"] == 1200
 
 
 def test_data_article_overrides_the_search(reader):
@@ -147,3 +214,36 @@ def test_a_selector_with_a_mistake_in_it_costs_no_view(reader):
     reader.open(document(article()), tag=tag)
     reader.read(12)
     assert reader.finish()["dwell"] == 12
+
+
+def paid_for(free=False):
+    parts = [
+        {"isAccessibleForFree": True, "cssSelector": ".text"},
+        {"isAccessibleForFree": free, "cssSelector": ".paid"},
+    ]
+    return linked_data({"@type": "NewsArticle", "isAccessibleForFree": free, "hasPart": parts})
+
+
+@pytest.mark.chromium_only
+def test_a_view_is_gated_if_the_part_that_is_paid_for_does_not_show(reader):
+    cases = [
+        (False, "", True),
+        ("False", "<p class=paid hidden>More</p>", True),
+        (False, "<p class=paid style='height:0;overflow:hidden'>More</p>", True),
+        (False, "<p class=paid>More</p>", False),
+        (False, "<div class=paid style='display:contents'><p>More</p></div>", False),
+        (True, "", False),
+    ]
+    for number, (free, rest, _) in enumerate(cases):
+        reader.open(document(article(400) + rest, paid_for(free)), f"/{number}")
+        reader.wait(0.01)
+    assert [view["gated"] for view in reader.views()] == [gated for _, _, gated in cases]
+
+
+@pytest.mark.chromium_only
+def test_markup_that_a_router_left_behind_does_not_gate_the_next_story(reader):
+    reader.open(document(article(400), paid_for()))
+    reader.read(2)
+    reader.page.evaluate("history.pushState(0, '', '/b')")
+    reader.read(2)
+    assert [view["gated"] for view in reader.views()] == [True, False]

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.pages import article, document
+from tests.support.pages import TAG, article, document
+from tests.support.processes import eventually
 
 OTHER = "A swift can stay in the air for ten months without ever landing at all. "
 HEAD = "<title>A</title><link rel=canonical href=/a><meta property=og:title content='A'>"
@@ -113,6 +114,7 @@ def test_an_article_appended_by_infinite_scroll_counts_from_its_own_start(reader
         ["B", 8, 4200 + 800 - 3100, 100, 5000],
         ["A", 4, 2000, 100, 3000],
     ]
+    assert [view.get("revisit") for view in reader.views()] == [None, None, True]
 
 
 def test_the_tag_twice_gives_one_stream_of_beacons(reader):
@@ -120,3 +122,68 @@ def test_the_tag_twice_gives_one_stream_of_beacons(reader):
     reader.read(12)
     reader.hide()
     assert [beacon["seq"] for beacon in reader.beacons()] == [1, 2, 3]
+
+
+@pytest.mark.chromium_only
+def test_a_reload_or_a_step_back_is_a_revisit_and_a_click_is_not(reader):
+    reader.open(document(article()))
+    for step in ("pushState(0, '', '/b')", "back()", "pushState(0, '', '/b')"):
+        reader.wait(2)
+        reader.page.evaluate(
+            "new Promise((done) => { onpopstate = () => done();"
+            f" history.{step}; if ({'push' in step:d}) done() }})"
+        )
+    reader.wait(2)
+    reader.publisher.pages["/b"] = reader.publisher.pages["/a"]
+    reader.page.reload()
+    assert [(path(view), view.get("revisit")) for view in reader.views()] == [
+        ("/a", None),
+        ("/b", None),
+        ("/a", True),
+        ("/b", None),
+        ("/b", True),
+    ]
+
+
+@pytest.mark.chromium_only
+def test_going_back_to_another_document_is_a_revisit(reader):
+    reader.open(document(article()))
+    reader.wait(1)
+    reader.open(document(article()), "/b")
+    reader.wait(1)
+    reader.page.evaluate("history.back()")
+    eventually(lambda: len(reader.views()) == 3)
+    found = {(path(view), view.get("revisit")) for view in reader.views()}
+    assert found == {("/a", None), ("/b", None), ("/a", True)}
+
+
+def test_only_the_page_that_was_loaded_has_its_status_and_its_previous_page(reader):
+    reader.publisher.statuses["/long/2"] = 404
+    reader.open(document(article(), HEAD + "<link rel=prev href=/long>"), "/long/2")
+    reader.read(2)
+    reader.page.evaluate("history.pushState(0, '', '/b')")
+    reader.read(2)
+    hints = [(view["hints"].get("status"), view["hints"].get("prev")) for view in reader.views()]
+    assert hints == [(404, reader.publisher.origin + "/long"), (None, None)]
+
+
+@pytest.mark.chromium_only
+@pytest.mark.parametrize(
+    ("tag", "counted"),
+    [(TAG, "/a"), (TAG.replace("defer", "type=text/plain"), None), ("", "/frame")],
+    ids=["the page has the tag", "its tag has not run", "it has none"],
+)
+def test_a_frame_leaves_the_view_to_a_page_of_its_own_site(reader, tag, counted):
+    reader.publisher.pages["/frame"] = document(article()) + TAG
+    reader.open(document(article() + "<iframe src=/frame></iframe>"), tag=tag)
+    reader.wait(12)
+    views = [(path(view), view["hints"].get("framed_by")) for view in reader.views()]
+    assert views == [(counted, None)] * bool(counted)
+
+
+@pytest.mark.chromium_only
+def test_a_page_in_a_frame_of_another_site_names_that_site(reader):
+    reader.publisher.pages["/frame"] = document(article()) + TAG
+    reader.open(document(f"<iframe src={reader.publisher.other_origin}/frame></iframe>"))
+    framed_by = {path(view): view["hints"].get("framed_by") for view in reader.views()}
+    assert framed_by == {"/a": None, "/frame": reader.publisher.origin}

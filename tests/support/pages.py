@@ -32,12 +32,16 @@ def document(body, head="<title>A</title>"):
     return f"<!doctype html><meta charset=utf-8>{head}<body style='margin:0'>{body}"
 
 
+def linked_data(item):
+    return f"<script type=application/ld+json>{json.dumps(item)}</script>"
+
+
 class Publisher(ThreadingHTTPServer):
     """Serves pages and the snippet, and keeps every request that is not a GET."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.pages, self.headers, self.requests = {}, {}, []
+        self.pages, self.statuses, self.headers, self.requests = {}, {}, {}, []
         self.origin = f"http://127.0.0.1:{self.server_port}"
         self.other_origin = f"http://localhost:{self.server_port}"
         self.taking_beacons = True
@@ -55,7 +59,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         path = self.path.partition("?")[0]
         page = SNIPPET.read_text() if path.endswith("/dwell.js") else self.server.pages.get(path)
-        self.send_response(404 if page is None else 200)
+        self.send_response(404 if page is None else self.server.statuses.get(path, 200))
         kind = "javascript" if path.endswith(".js") else "html"
         for header in {
             "content-type": f"text/{kind}; charset=utf-8",
@@ -83,7 +87,12 @@ class Reader:
         self.publisher = publisher
         settings = {"viewport": {"width": 1200, "height": 800}}
         self.context = browser.new_context(**settings | context)
+        # Playwright's clock replaces all of `performance`, and forgets how the page was loaded.
+        self.context.add_init_script("window.realPerformance = performance")
         self.context.clock.install(time=time.time() - 60)
+        self.context.add_init_script(
+            "performance.getEntriesByType = (type) => realPerformance.getEntriesByType(type)"
+        )
         self.context.clock.pause_at(time.time())
         self.page = self.context.new_page()
         self.errors = []
