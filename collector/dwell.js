@@ -10,7 +10,7 @@
   const IGNORE_KEY = "dwell-ignore";
   const FURNITURE = "nav,aside,footer,#comments";
   // These names also turn up on wrappers of the whole page, so they only weaken a vote.
-  const DOUBTFUL = /comment|cookie|dialog|caption/i;
+  const DOUBTFUL = /comment(?!ary)|cookie|dialog|^figcaption|[^g]caption/i;
   const AUTHOR = "[itemprop~=author],[rel~=author]";
   const BLURB = 300;
 

@@ -85,14 +85,17 @@ def _credit(author: str | Sequence[str] | None, hints: Hints) -> tuple[str | Non
     return byline or ", ".join(authors) or None, tuple(authors)
 
 
+_AFTER_A_BYLINE = re.compile(r" (?:Published|Updated|Posted|Follow|\d{4}-\d\d-|\d\d?[./]\d\d?[./])")
 _NOT_IN_A_NAME = re.compile(
     r"[\d:@()]|[a-z]{3}[A-Z][a-z]+[A-Z]|(?i:\b(?:about|authors?|follow|share|more|all|posts?"
     r"|published|updated|comments?|subscribe|e-?mail|profile|sign|log)\b)"
 )
 
 
+@functools.lru_cache(maxsize=4096)
 def _printed_authors(text: str) -> list[str]:
     """None at all, unless the text reads as nothing but a byline."""
+    text = _AFTER_A_BYLINE.split(text, maxsplit=1)[0]
     fewest = 1 if bylines.is_credit(text) else 2
     found = bylines.names(text)
     for name in found:

@@ -72,11 +72,15 @@ def _character(entity: re.Match[str]) -> str:
 @functools.lru_cache(maxsize=4096)
 def _choose(title: str, others: tuple[str, ...], site_name: str, section: str, host: str) -> str:
     title = decoded(title).strip()
+    names = _names_of_site(decoded(site_name), host)
+    headlines = {folded(decoded(other)) for other in others} - names - {""}
+    # Headlines have colons of their own, so this takes both the site's name and the page's word.
+    before, _, after = title.partition(": ")
+    if folded(before) in names and folded(after) in headlines:
+        title = after
     # Parts are at the even places, with the separators between them.
     pieces = _SEPARATOR.split(title)
     if 1 < len(pieces) < 2 * _MOST_PARTS:
-        names = _names_of_site(decoded(site_name), host)
-        headlines = {folded(decoded(other)) for other in others} - names - {""}
         pieces = _without_labels(pieces, names, folded(decoded(section)))
         if shorter := _matching_run(pieces, headlines):
             pieces = shorter
@@ -85,6 +89,7 @@ def _choose(title: str, others: tuple[str, ...], site_name: str, section: str, h
     return _PAGE_SUFFIX.sub("", "".join(pieces).strip()).strip() or title
 
 
+@functools.lru_cache(maxsize=256)
 def _names_of_site(site_name: str, host: str) -> set[str]:
     labels = [label for label in host.split(".")[:-1] if label not in _NOT_A_NAME]
     names = [site_name, *parts(site_name), host, host.removeprefix("www."), *labels[-1:]]

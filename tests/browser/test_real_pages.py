@@ -1,19 +1,21 @@
 """Finding the body of real pages, against the text that their collectors marked."""
 
+import pytest
+
 from tests.support import real_pages
 
 
-def test_the_body_is_found_on_nine_in_ten_real_pages(reader, real_data):
+@pytest.mark.chromium_only
+def test_the_body_is_found_on_92_in_100_real_pages(reader, real_data):
     overlaps = {}
-    for path in sorted((real_data / "pages").glob("*.html")):
-        reader.publisher.requests.clear()
+    for path in sorted(real_data.glob("pages*/*.html")):
         real_pages.open_page(reader, path)
         top, bottom = real_pages.text_span(reader.page, path)
-        view = reader.finish()
+        view = real_pages.last_beacon(reader)
         found_top, found_bottom = view.get("top", 0), view.get("top", 0) + view["length"]
         shared = max(0, min(bottom, found_bottom) - max(top, found_top))
         overlaps[path.stem] = round(shared / (max(bottom, found_bottom) - min(top, found_top)), 2)
     missed = {name: overlap for name, overlap in overlaps.items() if overlap < 0.7}
     print(f"found {len(overlaps) - len(missed)} of {len(overlaps)}; missed {missed}")
-    assert len(overlaps) >= 28
-    assert len(missed) <= 0.1 * len(overlaps), missed
+    assert len(overlaps) >= 78
+    assert len(missed) <= 0.08 * len(overlaps), missed

@@ -58,7 +58,7 @@ def test_the_site_is_one_author():
 
 
 def test_a_printed_byline_is_used_if_it_is_plainly_one_and_there_is_no_other():
-    printed = ("About The Author", "A. One Published 7:07", "Name (required)", "By A. One")
+    printed = ("About The Author", "A. One 3 min", "Name (required)", "By A. One Published 7:07")
     assert choose(bylines=printed).authors == ("A. One",)
     assert choose(author="HN", site="HN", bylines=printed).author == "A. One"
     assert choose(bylines=printed[:-1]).author is None

@@ -15,6 +15,7 @@ STORY = "Tides rise in the old harbour"
         ("Tides - Harbour News Sport", [], "Harbour News", "Tides"),
         ("Tides :: Harbour News", [], "Harbour News - All the news that floats", "Tides"),
         ("Tides — www.gazette.example", [], None, "Tides"),
+        ("The Gazette: Tides", ["Tides"], None, "Tides"),
         ("Marées - Gazétte", [], None, "Marées"),
         (f"{STORY} | Science | Harbour News", [], "Harbour News", STORY),
         (f"Opinion | {STORY}", [STORY], None, STORY),
@@ -39,6 +40,8 @@ def test_what_surrounds_a_headline_is_removed(title, others, site_name, headline
     [
         ("Tides rise - and so do rents", []),
         ("Harbour News", []),
+        ("Harbour News: we were wrong", []),
+        ("Fact check: tides", ["Tides"]),
         ("Tides - Harbour News wins a prize", []),
         ("Spider-Man: a review", ["Spider"]),
         ("Why we dropped page 3", []),

@@ -1,5 +1,7 @@
 """Saved pages from real publishers, each with its article's text beside it."""
 
+import json
+
 # The pixels spanned by the longest run of visible text that belongs to the known article.
 _SPAN = """(known) => {
     const squeeze = (text) => text.replace(/\\s+/g, "");
@@ -29,8 +31,14 @@ _SPAN = """(known) => {
 
 
 def open_page(reader, path, source="/dwell.js"):
-
     reader.open(path.read_text(encoding="utf-8"), "/story", f"<script defer src={source}></script>")
+
+
+def last_beacon(reader):
+    """Hide the page, and take its beacon at the source, which saves waiting for it to arrive."""
+    reader.page.evaluate("() => { navigator.sendBeacon = (url, body) => (window.sent = body) }")
+    reader.hide()
+    return json.loads(reader.page.evaluate("sent"))
 
 
 def text_span(page, path):
