@@ -1,6 +1,7 @@
 """The authors that a byline names."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 
@@ -62,7 +63,9 @@ def names(byline: str | Sequence[str] | None) -> list[str]:
         return []
     if isinstance(byline, str):
         return list(_names_in_text(byline[:_LONGEST]))
-    return list(_names_in_list(tuple(item[:_LONGEST] for item in byline[:_MOST_AUTHORS])))
+    items = [item[:_LONGEST] for item in byline[:_MOST_AUTHORS]]
+    fitting = sum(total <= _LONGEST for total in itertools.accumulate(map(len, items)))
+    return list(_names_in_list(tuple(items[:fitting])))
 
 
 def is_credit(text: str) -> bool:
@@ -75,7 +78,8 @@ def _names_in_text(byline: str) -> tuple[str, ...]:
     found: list[str] = []
     byline = _HELPERS.sub(r", \1", _without_by(_plain(byline)))
     for group in _SEMICOLON.split(_ASIDE.sub("", byline)):
-        _add_names(found, [part.strip() for part in _COMMA.split(group) if part.strip()])
+        parts = map(str.strip, _COMMA.split(group)[:_MOST_AUTHORS])
+        _add_names(found, [part for part in parts if part])
     return _each_once(found)
 
 

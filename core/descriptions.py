@@ -11,7 +11,8 @@ import msgspec
 
 from . import bylines, headlines, texts
 
-_MOST_CANDIDATES = 6
+_MOST_CANDIDATES = 4
+_MOST_HEADLINES = 6
 _LONGEST_CANDIDATE = 200
 
 
@@ -66,7 +67,7 @@ def _decoded(text: str | None) -> str | None:
 def _headline(title: str | None, section: str | None, hints: Hints, host: str) -> str | None:
     if not hints.headlines and not hints.site:
         return headlines.choose(title, (), None, "")
-    others = hints.headlines[:_MOST_CANDIDATES]
+    others = hints.headlines[:_MOST_HEADLINES]
     if hints.article and title == hints.site:
         # Some sites give every page the same og:title.
         title = next((other for other in others if other != title), title)
@@ -168,7 +169,7 @@ def is_not_found(title: str | None, hints: Hints) -> bool:
     """Whether the page stands in for a missing one. Safari gives no status, and some give 200."""
     if hints.status in (404, 410):
         return True
-    others = () if hints.article else hints.headlines[:_MOST_CANDIDATES]
+    others = () if hints.article else hints.headlines[:_MOST_HEADLINES]
     site = (hints.site or "")[:_LONGEST_CANDIDATE]
     return any(
         _says_not_found(text, site, hints.article)

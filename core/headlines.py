@@ -40,7 +40,7 @@ def choose(
     section: str | None = None,
 ) -> str | None:
     """The title without what surrounds the headline. `others` are the page's other headlines."""
-    others = tuple(other[:_LONGEST] for other in others[:_MOST_OTHERS])
+    others = tuple(other for other in others[:_MOST_OTHERS] if len(other) <= texts.BYLINE)
     title = title or next(iter(others), "")
     labels = ((site_name or "")[: texts.BYLINE], (section or "")[: texts.BYLINE])
     return _choose(title[:_LONGEST], others, *labels, host) or None
@@ -92,7 +92,7 @@ def _choose(title: str, others: tuple[str, ...], site_name: str, section: str, h
 @functools.lru_cache(maxsize=256)
 def _names_of_site(site_name: str, host: str) -> set[str]:
     labels = [label for label in host.split(".")[:-1] if label not in _NOT_A_NAME]
-    names = [site_name, *parts(site_name), host, host.removeprefix("www."), *labels[-1:]]
+    names = [site_name, *parts(site_name)[:3], host, host.removeprefix("www."), *labels[-1:]]
     folded_names = {folded(name).removeprefix("the") for name in names} - {""}
     return folded_names | {"the" + name for name in folded_names}
 
