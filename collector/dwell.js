@@ -301,8 +301,10 @@
     const excluded = (element) =>
       others.some((past) => past != known && past.body.contains(element));
     const { depth, length, viewport } = view.totals;
-    // Pages render late, so search all of it until the reader is well into a likely body.
+    // Pages render late, so search the whole page until the reader is well into a likely body.
+    // After that, search only the body, and only if it changes size.
     const settled = intact(view) && Math.min(depth, length) > viewport;
+    if (settled && view.body.scrollHeight == view.height) return;
     const root = known?.body || (settled ? view.body : page.body);
     const [body, opening = body, closing = body] = options.article
       ? [known || settled ? root : firstShowing(options.article, excluded)]
@@ -311,6 +313,7 @@
     if (body != view.body && (view.dwell < SETTLING || earlier[0])) view.totals.depth = 0;
     view.body = body;
     view.ends = [opening, closing];
+    view.height = body?.scrollHeight;
     view.first = body?.firstChild || body;
     view.opening = body?.textContent.slice(0, 200);
     // An appended article starts at its largest ancestor that holds no article above it.
