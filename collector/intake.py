@@ -12,7 +12,7 @@ from .request_head import Head
 
 _MAX_PAGES = 10_000
 # Long texts are mostly one of a kind, and would let strangers fill the memory.
-_MAX_PAGE_CHARACTERS = 2_000
+_MAX_PAGE_CHARACTERS = 900
 
 _said_of_page = attrgetter("url", "canonical", "title", "author", "section", "published_at")
 
@@ -70,7 +70,7 @@ class Intake:
     def _page(self, beacon: Beacon, origin: str) -> Page:
         if self._sites is not self._registry.sites or len(self._pages) > _MAX_PAGES:
             self._sites, self._pages = self._registry.sites, {}
-        said = (origin, bytes(beacon.hints), not beacon.length, *_said_of_page(beacon))
+        said = (origin, hash(bytes(beacon.hints)), not beacon.length, *_said_of_page(beacon))
         page = self._pages.get(said)
         if page is None:
             page = pages.resolve(beacon, origin, self._sites)
