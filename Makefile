@@ -1,6 +1,8 @@
 # `make demo` and `make test` do all of their own set-up, in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+# pip would compile on one core, and the libraries' own tests too. A few files are for newer Pythons.
+COMPILE := $(BIN)/python -W ignore -m compileall -qq -j0 -x '/tests?/' .venv/lib || true
 
 .PHONY: demo test lint bench snippet clean
 
@@ -34,11 +36,13 @@ clean:
 	touch $@
 
 .venv/installed: .venv/created pyproject.toml
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --no-compile --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/installed-dev: .venv/created pyproject.toml
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
+	$(COMPILE)
 	touch $@ .venv/installed
 
 # Apart from the rest, since it needs older releases of libraries that dwell's tests use.

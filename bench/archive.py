@@ -47,7 +47,12 @@ _COMMANDS = (
     "db backup -o backup.dump",
     f"site add {traffic.HOST} --timezone Asia/Kolkata",
     "forget r7",
+    f"articles merge {traffic.story(1500)} {_STORY} --yes",
     "prune --older-than 26w",
+    f"articles remove --match {traffic.story('*7')} --yes",
+    "articles clean --yes",
+    "import undo 2 --yes",
+    f"site remove {traffic.HOST} --everything --yes",
 )
 _API = f"/v1/sites/{traffic.HOST}"
 _PATHS = (

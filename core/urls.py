@@ -224,13 +224,15 @@ _parse_cached = functools.lru_cache(maxsize=20_000)(_parse)
 
 
 def spelled_pattern(pattern: str) -> str:
-    """A pattern of paths or of URLs, spelled as articles' URLs are."""
+    """A pattern of paths or of URLs, spelled as articles' URLs are. A folder's takes it all in."""
     if not (given := pattern.replace("\0", "").strip()):
         raise DwellError("The pattern is empty. Give one such as '/junk/*'")
     if not given.startswith(("/", "*")):
         host, slash, rest = re.sub(r"(?i)^(https?://)?(www\.)?", "", given).partition("/")
-        given = f"https://{host}{slash}{rest}"
-    given = re.sub(r"(?<=[^/])/$", "", given)
+        given = (
+            f"https://{host}{slash}{rest}" if re.search(r"\.\w|^localhost$", host) else f"/{given}"
+        )
+    given += "*" * bool(re.fullmatch(r"(https://[^/]+)?/[^/]+(/[^/]+)*/", given))
     return quote(_composed(given), safe="/?#%!$&'()*+,;=:@", errors="surrogateescape")
 
 

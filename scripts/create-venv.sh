@@ -22,7 +22,7 @@ if ! "$python" -m venv "$venv"; then
     exit 1
 fi
 
-install() { "$venv/bin/python" -m pip install --quiet "$@"; }
+install() { "$venv/bin/python" -m pip install --quiet --no-compile "$@"; }
 
 echo "Installing dwell's dependencies into $venv. This takes a minute or two, once."
 if [ "$(uname)" = Linux ]; then

@@ -152,9 +152,9 @@ def newsroom(engine):
 
 
 @pytest.fixture
-def dwellctl(tmp_path, database_url):
+def dwellctl(tmp_path, database_url, request):
     with contextlib.closing(Dwellctl(tmp_path, DWELL_DATABASE_URL=database_url)) as command:
-        command.forking = True
+        command.forking = request.path.parent.name != "end_to_end"
         yield command
 
 

@@ -23,6 +23,8 @@ MEASURES: dict[str, Field] = {
 }
 
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d\d+")
+# Not with points, which real ids have.
+_GROUPED_ID = re.compile(r"[1-9]\d{0,2}([,'’\s]\d{3})+")
 _TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
@@ -64,6 +66,8 @@ def identifier(then: Callable[[str], object] = str) -> Text:
                 "is an id that a spreadsheet has rounded, as Excel does with long numbers. "
                 "Export it again, with that column as text"
             )
+        if _GROUPED_ID.fullmatch(cell):
+            raise ValueError("is an id with thousands separators. Save that column as text")
         # A data frame turns a column of whole numbers with a gap in it into 12.0.
         return then(cell[:-2] if cell.endswith(".0") and cell[:-2].isdigit() else cell)
 

@@ -100,7 +100,9 @@ def test_a_removal_says_what_it_would_take_and_asks_first(engine, site, dwellctl
     [
         ("/junk/*", {"/junk/1", "/junk/a_b?x=1"}),
         ("/junk", {"/junk"}),
-        ("www.news.example/JUNK/1/", {"/junk/1"}),
+        ("www.news.example/JUNK/1", {"/junk/1"}),
+        ("junk/", {"/junk/1", "/junk/a_b?x=1"}),
+        ("/", set()),
         ("http://news.example/junk/*?x=*", {"/junk/a_b?x=1"}),
         ("/junk/_", set()),
         ("*é*", {"/caf%C3%A9"}),

@@ -277,6 +277,7 @@ def test_snowplows_default_device_is_unknown_and_its_app_screens_are_left_out(
         ("view,url,started_at,dwell\n1.23457E+11,/a,2026-05-01,9", "line 2, column view.*Excel"),
         ("reader;url;started_at;dwell\n1,23457E+11;/a;2026-05-01;9", "column reader.*rounded"),
         ('url,started_at,dwell,Views\n/a,2026-05-01,9,"15,230"', "holds totals: line 2 has 15,230"),
+        ('reader,url,started_at,dwell\n"1,234,567",/a,2026-05-01,9', "thousands separators"),
         ("Date,Page views\n2026-05-01,1\n2026-05-02,2", "holds totals: line 3"),
         ("url,started_at,dwell\n/a,2026-05-01,9\nTotal,,9\n,,\n", "line 3: it is a row of totals"),
         ("url,started_at,dwell\n/a,2026-05-01,9\n,Grand total:,9", "line 3: it is a row of totals"),

@@ -5,7 +5,7 @@ import pytest
 from tests.support import faults
 
 
-@pytest.mark.parametrize(("kafka", "count"), [(False, 10), (True, 15)])
+@pytest.mark.parametrize(("kafka", "count"), [(False, 11), (True, 16)])
 def test_every_acknowledged_beacon_is_counted_exactly_once(tmp_path, kafka, count):
     outcome = faults.run(
         tmp_path, kafka=kafka, faults=count, beacons_between=800, beacons_a_second=1500

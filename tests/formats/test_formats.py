@@ -15,6 +15,7 @@ from dwell.training.predictor import Article, Predictor
 from tests.support import stored
 from tests.support.newsroom import forecast_of
 from tests.support.processes import eventually
+from tests.support.samples import URL, observation
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 
@@ -111,4 +112,23 @@ def test_a_released_token_keeps_its_site_and_a_session_goes_on(postgres):
         with engine.connect() as connection:
             grants = [tokens.check(connection, secret) for secret in ("one", "all")]
         assert grants == [tokens.Grant(1, [2], True), tokens.Grant(2, None, False)]
+        engine.dispose()
+
+
+def test_a_released_article_keeps_its_description_and_whose_word_it_is(postgres):
+    with postgres.database(template="template0") as url:
+        engine = database.engine(database.connector(url))
+        with engine.begin() as connection:
+            command.upgrade(schema.alembic_config(connection), "0002")
+            connection.exec_driver_sql(f"""
+                INSERT INTO sites (name, timezone) VALUES ('news.example', 'UTC');
+                INSERT INTO hosts (host, site_id) VALUES ('news.example', 1);
+                INSERT INTO articles (site_id, url, title, author, text, supplied, described_at)
+                VALUES (1, '{URL}', 'Tides', 'A. One, Editor', 'Text', '{{author}}', now())
+            """)
+        schema.upgrade(engine)
+        query = "SELECT title, authors, text, headlines -> 0 ->> 'title', fetch_after FROM articles"
+        for views, title in (1, "Tides"), (9, "Ebb"):
+            Ingest(engine).write([observation(title="Ebb", author="Desk") for _ in range(views)])
+            assert stored.rows(engine, query) == [(title, ["A. One"], "Text", "Tides", None)]
         engine.dispose()

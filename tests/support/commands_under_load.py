@@ -18,6 +18,7 @@ KINDS = [
     "prune",
     "close_many_views",
     "forget",
+    "correct",
 ]
 _ZONES = ["Asia/Tehran", "America/Denver", "Pacific/Auckland"]
 _DAYS = 30
@@ -71,6 +72,15 @@ class Commands:
 
     def forget(self, chance):
         self._dwellctl("forget", f"reader{chance.randrange(20)}")
+
+    def correct(self, chance):
+        """An undo that wants the beacons' rollups, then a merge and a removal of busy articles."""
+        self._import("news.example", self._history // 4, chance)
+        number = self._dwellctl.json("import", "list")["imports"][0]["number"]
+        self._dwellctl("import", "undo", number, "--yes")
+        listed = self._dwellctl.json("top", "--site", ARCHIVE, "--since", "all")["articles"]
+        self._dwellctl("articles", "merge", listed[0]["url"], listed[1]["url"], "--yes")
+        self._dwellctl("articles", "remove", listed[2]["url"], "--yes")
 
     def _import(self, host, count, chance):
         now, rows = time.time(), ["url,started_at,dwell,engaged,depth,viewport,length,reader\n"]

@@ -138,6 +138,7 @@ class Installation:
 
     def __init__(self, folder, kafka, history, patch=None):
         self._dwellctl, self._port = Dwellctl(folder), free_port()
+        self._dwellctl.forking = not patch
         self._postgres = embedded.Server(folder / "home")
         self._engine = database.engine(self._postgres.connect)
         self._mock = mock_kafka.MockKafka() if kafka is True else None

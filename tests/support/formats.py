@@ -47,6 +47,8 @@ def keep(target, dwellctl):
         traits={"subscriber": "yes"},
         title="Tides",
         author="Desk A",
+        authors=("Desk A",),
+        alias="https://news.example/amp/a",
         section="Science",
         published_at=datetime(2026, 9, 1, tzinfo=UTC),
     )

@@ -31,12 +31,15 @@ def free_port():
 class Running:
     """A command in the background, with its output in a file."""
 
-    def __init__(self, command, env, log):
+    def __init__(self, command, env, log, forked=False):
         self._log = log
         with log.open("w") as output:
-            self.process = subprocess.Popen(
-                command, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-            )
+            if forked:
+                self.process = forks.Forked(command[1:], env, Path.cwd(), [log, log])
+            else:
+                self.process = subprocess.Popen(
+                    command, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                )
 
     @property
     def output(self):
@@ -76,13 +79,13 @@ class Dwellctl:
         self.env = inherited | usual | {"TMPDIR": str(folder)} | settings
         self._started = []
         self.program = [DWELLCTL]
-        self.forking = False  # for commands that are waited for, and not timed
+        self.forking = False  # quicker to start, but not quite what a user runs
 
     def run(self, *arguments, **settings):
         command = [*self.program, *map(str, arguments)]
         env = self.env | settings
         if self.forking:
-            return forks.dwellctl(command[1:], env, self.folder)
+            return forks.run(command[1:], env, self.folder)
         return subprocess.run(command, env=env, cwd=self.folder, capture_output=True, text=True)
 
     def __call__(self, *arguments, **settings):
@@ -103,7 +106,7 @@ class Dwellctl:
     def start(self, *arguments, **settings):
         log = self.folder / f"{arguments[0]}-{len(self._started)}.log"
         self._started.append(
-            Running([*self.program, *map(str, arguments)], self.env | settings, log)
+            Running([*self.program, *map(str, arguments)], self.env | settings, log, self.forking)
         )
         return self._started[-1]
 

@@ -122,6 +122,15 @@ def test_strangers_get_sound_predictions_and_wider_intervals(history):
     assert 0.75 <= coverage(model, strangers) <= 0.85
 
 
+@pytest.fixture(scope="module")
+def small_history():
+    site = tastes.Site(readers=100, articles=400, typical_words=60, vocabulary=1000)
+    corpus = site.corpus()
+    old, _ = site.views(corpus, 10_000, (0, 320), (0, 10))
+    test, _ = site.views(corpus, 4000, (320, 400), (10, 11))
+    return old, test, train(old)
+
+
 def test_zero_dwells_and_forgotten_tabs_do_not_wreck_it(history):
     old, _, test, clean = history
     luck = np.random.default_rng(0).random(len(old))
@@ -129,9 +138,9 @@ def test_zero_dwells_and_forgotten_tabs_do_not_wreck_it(history):
     assert error(train(dataclasses.replace(old, dwell=spoiled)), test) < 1.04 * error(clean, test)
 
 
-@pytest.mark.parametrize("strays", [1, 200])
-def test_views_dated_years_ahead_do_not_wreck_it(history, strays):
-    old, _, test, clean = history
+@pytest.mark.parametrize("strays", [1, 70])
+def test_views_dated_years_ahead_do_not_wreck_it(small_history, strays):
+    old, test, clean = small_history
     misdated = old.time + 1e9 * (np.arange(len(old)) >= len(old) - strays)
     assert error(train(dataclasses.replace(old, time=misdated)), test) < 1.1 * error(clean, test)
 
