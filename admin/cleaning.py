@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from sqlalchemy import Connection, Engine, Row
 
-from ..core import private, urls
+from ..core import private, texts, urls
 from ..core.progress import Progress, silent
 from ..core.sites import Site
 from ..store.corrections import choosing, epochs, leftovers, retirements, stale
@@ -20,10 +20,11 @@ class Findings:
     split: list[Row]  # articles whose URL is now spelled as another's, or just otherwise
     referrers: list[str]
     described: list[int]  # articles with an address in what beacons said of them
+    traits: list[dict[str, str]]
 
     @property
     def private(self) -> int:
-        return len(self.private_urls) + len(self.referrers) + len(self.described)
+        return sum(map(len, [self.private_urls, self.referrers, self.described, self.traits]))
 
 
 def find(connection: Connection, site: Site) -> Findings:
@@ -35,6 +36,7 @@ def find(connection: Connection, site: Site) -> Findings:
         split=[row for row in names if row.is_shown and not _is_private(row.name)],
         referrers=list(filter(_is_private, stale.doubtful_referrers(connection, site.id))),
         described=with_addresses,
+        traits=[t for t in stale.doubtful_traits(connection, site.id) if texts.traits(t) != t],
     )
 
 
@@ -47,12 +49,24 @@ def run(engine: Engine, site: Site, found: Findings, progress: Progress = silent
             _move(connection, site, moved[first : first + described.STEP])
     with engine.begin() as connection:
         stale.drop_names(connection, site.id, [row.name for row in found.private_urls])
-        led_to = stale.views_from(connection, site.id, found.referrers)
     retirements.finish(engine, site.id, progress=progress)
+    _clean_referrers(engine, site, found.referrers)
+    _clean_descriptions(engine, site)
+    _clean_traits(engine, site, found.traits)
+    leftovers.sweep(engine, site.id)
+
+
+def _clean_referrers(engine: Engine, site: Site, referrers: list[str]) -> None:
+    with engine.connect() as connection:
+        led_to = stale.views_from(connection, site.id, referrers) if referrers else []
     for first in range(0, len(led_to), views.STEP):
         with engine.begin() as connection:
             step = led_to[first : first + views.STEP]
             stale.set_referrers(connection, {v.id: urls.parse(v.referrer).article for v in step})
+
+
+def _clean_descriptions(engine: Engine, site: Site) -> None:
+    """Found afresh, since a merge may have passed one on."""
     with engine.connect() as connection:
         ids = stale.doubtful_descriptions(connection, site.id)
     for first in range(0, len(ids), described.STEP):
@@ -60,7 +74,16 @@ def run(engine: Engine, site: Site, found: Findings, progress: Progress = silent
         with engine.begin() as connection, described.editing(connection, step) as held:
             for article in held.values():
                 article.drop_addresses()
-    leftovers.sweep(engine, site.id)
+
+
+def _clean_traits(engine: Engine, site: Site, stored: list[dict[str, str]]) -> None:
+    with engine.connect() as connection:
+        having = stale.views_with_doubtful_traits(connection, site.id) if stored else []
+    rows = [{"id": v.id, "seq": v.seq, "traits": texts.traits(v.traits)} for v in having]
+    for first in range(0, len(rows), views.STEP):
+        views.set_traits(engine, rows[first : first + views.STEP])
+    with engine.begin() as connection:
+        stale.rename_traits(connection, site.id, [(old, texts.traits(old)) for old in stored])
 
 
 def _move(connection: Connection, site: Site, names: Sequence[Row]) -> None:

@@ -97,6 +97,16 @@ def remove(engine: Engine, site: Site, chosen: Sequence[Row], progress: Progress
     _clear_up(engine, site.id, len(ids) + sum(row.views for row in chosen))
 
 
+def finish_earlier(engine: Engine, site: Site, progress: Progress = silent) -> bool:
+    """Finish any merge or removal that was cut short, and say whether there was one."""
+    with engine.connect() as connection:
+        is_waiting = site.id in retirements.sites_waiting(connection, timedelta(0))
+    if is_waiting:
+        retirements.finish(engine, site.id, progress=progress)
+        leftovers.sweep(engine, site.id)
+    return is_waiting
+
+
 def undo(engine: Engine, found: Row, rows: int, progress: Progress = silent) -> None:
     imports.undo(engine, found, progress)
     _clear_up(engine, found.site_id, rows)

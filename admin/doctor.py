@@ -214,7 +214,7 @@ def _stale(engine: Engine, site: Site) -> Iterator[Finding]:
         found = cleaning.find(connection, site)
     remedy = f"dwellctl articles clean --site {site.name}"
     if found.private:
-        said = f"{site.name}: {found.private:,} of its URLs and titles hold an address or a secret."
+        said = f"{site.name}: {found.private:,} URLs, titles or traits hold an address or a secret."
         yield Finding("addresses", "warning", said, remedy)
     if found.split:
         said = f"{site.name}: {counted(len(found.split), 'article')} would have another URL today."
@@ -224,4 +224,9 @@ def _stale(engine: Engine, site: Site) -> Iterator[Finding]:
 def _corrections(connection: Connection) -> Iterator[Finding]:
     if retirements.sites_waiting(connection, timedelta(0)) or removed_sites.waiting(connection):
         found = "A merge or a removal is under way, or was cut short."
-        yield Finding("corrections", "warning", found, "A running server or worker finishes it.")
+        yield Finding(
+            "corrections",
+            "warning",
+            found,
+            "A server finishes it, as does its command if run again.",
+        )

@@ -10,8 +10,8 @@ from sqlalchemy import Engine
 from ..core import texts
 from ..core.sites import Site
 from ..store.corrections import imports
-from ..store.publishers import described, publishing, sites
-from ..store.publishers.links import Linker
+from ..store.publishers import article_names, described, publishing, sites
+from ..store.publishers.links import Linker, Pair
 from .files import fields, tables
 from .files.tables import Text, Time
 
@@ -30,6 +30,7 @@ def run(engine: Engine, site: Site, paths: Sequence[Path], options: tables.Optio
     pairs, ids = publishing.pairs_of(names), set()
     Linker(engine, site.id).check(pairs)
     with imports.under_way(engine, site, "articles", paths) as number:
+        _note_moves(engine, site, number, pairs)
         Linker(engine, site.id, import_id=number).link(pairs)
         origin = described.origin_of_import(number)
         for rows in _read(reader, paths):
@@ -42,6 +43,22 @@ def run(engine: Engine, site: Site, paths: Sequence[Path], options: tables.Optio
         with engine.connect() as connection:
             changed = len(imports.changed_articles(connection, site.id, number))
         return Outcome(len(ids), reader, imports.end(engine, site.id, number, changed))
+
+
+def _note_moves(engine: Engine, site: Site, number: int, pairs: Sequence[Pair]) -> None:
+    urls = {cms_id: url for url, cms_id in pairs}
+    with engine.begin() as connection:
+        known = article_names.look_up(connection, site.id, "cms_id", list(urls))
+        moved = [
+            (known[i], url)
+            for i, url in urls.items()
+            if i in known and known[i].url not in (None, url)
+        ]
+        imports.remember(
+            connection,
+            number,
+            {row.id: {"url": {"from": row.url, "to": url}} for row, url in moved},
+        )
 
 
 def _read(reader: tables.Reader, paths: Sequence[Path]) -> Iterator[list[dict[str, Any]]]:

@@ -6,7 +6,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
@@ -59,8 +59,11 @@ def run(
         spool = _Spool(file, site)
         for path in paths:
             spool.add_file(rows.read(path), progress)
-        pairs = publishing.pairs_of([*spool.names])
-        Linker(engine, site.id).check(pairs)
+        given, linker = publishing.pairs_of([*spool.names]), Linker(engine, site.id, moves=False)
+        linker.check(given)
+        # A wrong column of ids must not merge articles, which no undo could part again.
+        pairs = linker.without_merges(given)
+        outcome.counts["kept_apart"] = len(given) - len(pairs)
         if dry_run or not spool.names:
             return outcome
         earliest, latest = (datetime.fromtimestamp(end(spool.ends), UTC) for end in (min, max))
@@ -69,7 +72,7 @@ def run(
             engine, site, "views", paths, earliest=earliest, latest=latest
         ) as number:
             # 2. Find or create the articles. A file of history does not say which URL is current.
-            Linker(engine, site.id, moves=False, import_id=number).link(pairs)
+            replace(linker, import_id=number).link(pairs)
             writer, upkeep, done = _Writer(engine, site, number, [*spool.names]), Upkeep(engine), 0
             # 3. Hand the rows to the batch step.
             labels = Labels(engine, Recurrence())  # so that beacons may use the names imported

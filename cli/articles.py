@@ -1,13 +1,20 @@
 """`articles merge`, `remove` and `clean`."""
 
+import contextlib
 import sys
-from typing import Annotated
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..core.errors import DwellError
 from ..core.formats import counted
 from . import options, terminal
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+    from ..core.sites import Site
 
 app = typer.Typer(help="Merge, remove and clean articles.", no_args_is_help=True)
 
@@ -24,9 +31,8 @@ def merge(
 ) -> None:
     """Make two articles one, with the views of both. Either URL then finds it."""
     from ..admin import corrections
-    from . import wiring
 
-    with wiring.open_site(site or options.host_in(target)) as (engine, found):
+    with _open_site(site or options.host_in(target), dry_run) as (engine, found):
         with engine.connect() as connection:
             gone, kept = corrections.to_merge(connection, found, source, target)
         plan = [
@@ -56,11 +62,10 @@ def remove(
     """Delete articles with all their views, and take them out of every total."""
     from ..admin import corrections
     from ..store.corrections import choosing
-    from . import wiring
 
     if not (given := [*(names or ()), *(match or ())]):
         raise DwellError("Give the articles' URLs, or a pattern such as --match '/junk/*'")
-    with wiring.open_site(site or options.host_in(given[0])) as (engine, found):
+    with _open_site(site or options.host_in(given[0]), dry_run) as (engine, found):
         with engine.connect() as connection:
             ids = [i for name in names or () for i in corrections.named(connection, found, name)]
             ids += [
@@ -92,9 +97,8 @@ def clean(
 ) -> None:
     """Apply today's rules to stored URLs and titles: hide addresses, and join split stories."""
     from ..admin import cleaning
-    from . import wiring
 
-    with wiring.open_site(site) as (engine, found_site):
+    with _open_site(site, dry_run) as (engine, found_site):
         with engine.connect() as connection:
             found = cleaning.find(connection, found_site)
         if not (found.private or found.split):
@@ -102,8 +106,12 @@ def clean(
         plan = [
             f"This takes addresses and secrets out of {counted(len(found.private_urls), 'URL')}, "
             f"{counted(len(found.referrers), 'referrer')} and "
-            f"{counted(len(found.described), 'title')} or byline."
-        ] * bool(found.private)
+            f"the descriptions of {counted(len(found.described), 'article')}."
+        ] * (found.private > len(found.traits))
+        if found.traits:
+            plan.append(
+                f"This takes addresses out of {counted(len(found.traits), 'set')} of traits."
+            )
         if found.split:
             plan.append(
                 f"This merges {counted(len(found.split), 'article')} into today's URL for each:"
@@ -114,3 +122,15 @@ def clean(
                 cleaning.run(engine, found_site, found, progress)
             print("Cleaned.")
     return None
+
+
+@contextlib.contextmanager
+def _open_site(host: str | None, dry_run: bool) -> Iterator[tuple["Engine", "Site"]]:
+    from ..admin import corrections
+    from . import wiring
+
+    with wiring.open_site(host) as found:
+        with terminal.stages() as progress:
+            if not dry_run and corrections.finish_earlier(*found, progress):
+                print("Finished an earlier merge or removal, which was cut short.")
+        yield found

@@ -47,6 +47,9 @@ def import_views(
         "CMS previews and excluded paths left out": counts["dropped"],
         "Left out, as they have no URL, like an app's screens": counts["nameless"],
         "Unscored, being gated or short of a measure": counts["unscored"],
+        "URLs kept apart from another article with their id (see: articles merge)": counts[
+            "kept_apart"
+        ],
         "Dated in the future": counts["future"],
     }
     verb, total = ("Read", counts["rows"]) if dry_run else ("Imported", outcome.added)
@@ -125,12 +128,14 @@ def undo(
     with wiring.open_database() as engine:
         with engine.connect() as connection:
             found = imports.get(connection, number)
-            count = imports.count(connection, found)
+            count, pruned = imports.count(connection, found)
         effect = "removes" if found.kind == "views" else "takes back what it said of"
         plan = [
             f"Import {number} read {', '.join(found.files)[:200]} into {found.site}. "
             f"Undoing it {effect} {counted(count, found.kind[:-1])}."
         ]
+        if pruned:
+            plan.append(f"{pruned:,} of them are on pruned days, and cannot be imported again.")
         if terminal.goes_ahead(plan, dry_run=dry_run, yes=yes):
             with terminal.stages() as progress:
                 corrections.undo(engine, found, count, progress)

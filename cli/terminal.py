@@ -27,12 +27,12 @@ def goes_ahead(plan: Sequence[str], *, dry_run: bool, yes: bool) -> bool:
     for line in plan:
         print(inert(line), flush=True)
     if dry_run:
-        print("Nothing was changed, since this is a dry run.")
+        print("This is a dry run, so none of that was done.")
     elif not yes:
         if sys.stdin.isatty():
             print("This cannot be undone. Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise DwellError("Nothing was changed. To go ahead without being asked, pass --yes.")
+            raise DwellError("None of that was done. To go ahead without being asked, pass --yes.")
     return not dry_run
 
 

@@ -2,11 +2,13 @@
 
 import functools
 import ipaddress
+import re
 from collections.abc import Sequence
 
 from ..core.errors import DwellError
 
 LOOPBACK = ("127.0.0.0/8", "::1")
+_WITH_PORT = re.compile(r"\[(.{1,45})\](?::\d+)?|([\d.]{7,15}):\d+")
 
 
 class Proxies:
@@ -26,7 +28,7 @@ class Proxies:
         if forwarded_for:
             # Each proxy appends its peer, so all that is left of a stranger is hearsay.
             for hop in reversed(forwarded_for.decode("latin-1").split(",")):
-                if not self._trusts(address := hop.strip()[:45]):
+                if not self._trusts(address := _without_port(hop.strip()[:55])):
                     return address
         return None
 
@@ -36,3 +38,9 @@ class Proxies:
         except ValueError:
             return False
         return any(parsed in network for network in self._networks)
+
+
+def _without_port(hop: str) -> str:
+    """Some proxies, such as Azure's, add the port."""
+    found = _WITH_PORT.fullmatch(hop)
+    return found[1] or found[2] if found else hop[:45]

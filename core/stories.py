@@ -18,12 +18,12 @@ _NAMED_PAGES = (
 # These may just as well be ids, of which the one before is another story.
 _BARE_NUMBERS = (
     re.compile(r"(?P<before>.*[?&])p=(?P<number>\d\d?)(?:&(?P<after>.*))?"),
-    re.compile(r"(?P<before>[^?]*)/(?P<number>\d\d?)(?P<after>\?.*)?"),
+    re.compile(r"(?P<before>[^?]*)(?:/p?|,)(?P<number>\d\d?)(?P<after>\?.*)?"),
     re.compile(r"(?P<before>[^?]*)[_,-](?P<number>\d\d?)(?P<after>\.s?html?(?:\?.*)?)"),
 )
 _HOLDS_IDS = re.compile(
-    r"https://[^/]+/?|.*/(p|\d{1,4}|news|stories|(post|article|story|node|archive|blog|comic|id"
-    r"|entry|item|episode|issue|chapter|part|index\.php)s?)"
+    r"https://[^/]+/?|.*/(p|[a-z]*\d+|news|stories|series|(post|article|story|node|archive|blog|comic|id"
+    r"|entry|item|ep|show|season|podcast|lesson|episode|issue|chapter|part|index\.php)s?)"
 )
 _HOME = re.compile(
     r"https://[^/]+/([a-z]{2}([-_][a-z]{2})?(/|$))?((index|default|home|homepage|start|amp)"
@@ -31,6 +31,11 @@ _HOME = re.compile(
     re.I,
 )
 _STORY_NAME = re.compile(r"[^/_-][_-][^/_-]+[_-][^/_-]|\d{5}")
+_PART_OF_A_STORY = re.compile(
+    rf"(({_PAGE}|p|comment-page|photo|slide)?[/_-]?\d{{1,3}}|(amp|print|embed|comments|gallery|photos"
+    r"|all|full|komplettansicht|mobile|index)(\.\w+)?|/){1,4}",
+    re.IGNORECASE,
+)
 
 
 class _Page(NamedTuple):
@@ -70,7 +75,8 @@ def _is_only_above(canonical: str, url: str) -> bool:
         return not _HOME.fullmatch(address) or bool(re.search(r"(^|&)(p|\w*id)=", query))
     section, path = ("/" + each.split("/", 3)[3] for each in (canonical, address))
     is_plain = not (re.search(r"\d", section) or _STORY_NAME.search(section))
-    return is_plain and path.startswith(section + "/") and bool(_STORY_NAME.search(path))
+    below = path.removeprefix(section + "/")
+    return is_plain and below != path and not _PART_OF_A_STORY.fullmatch(below)
 
 
 def _numbered(url: str) -> _Page | None:

@@ -31,12 +31,13 @@ _TRACKING = re.compile(
     r"|tblci|dicbo|ob_?orig_?url|obclick|xmt|rdt_cid|sccid|_openstat|_ke|elqtrack(id)?|__readwise.*"
     r"|ito|intcmp|mbid|wtmc|sr_share|share_id|shared?_?(from|type|source)|taid|twclkid|dmcid"
     r"|isappinstalled|ysclid|mkt_cid|spm|_bhiiv|triedredirect|guce_.*|soc_(src|trk)|tsrc|yptr"
-    r"|(is_?)?web_?view|(is|in|from)_?app|hide_?(header|nav|footer)"
+    r"|(is_?)?web_?view|(is|in|from)_?app|hide_?(header|nav|footer)|sfnsn|replytocom|amp;.*"
 )
 # These choose the page on some sites. With such a value, they only say how it is shown.
 _PRESENTATION = re.compile(
     r"(app|platform|device|client|os|view|output|outputtype|display)"
-    r"=(ios|android|iphone|ipad|app|mobile|desktop|webview|amp)|app=(1|true|yes|)|m=[01]"
+    r"=(ios|android|iphone|ipad|app|mobile|desktop|webview|amp)|(app|print)=(1|true|yes|)|m=[01]"
+    r"|share=(twitter|x|facebook|linkedin|reddit|pinterest|tumblr|telegram|email|jetpack-.*)"
 )
 _PREVIEW_NAME = re.compile(r"(.*[-_])?preview([-_].*)?|customize_changeset_uuid")
 _PREVIEW_PATH = re.compile(r"/wp-admin/|/node/preview/|/p/[0-9a-f]{8}(-[0-9a-f]+){4}$")
@@ -140,6 +141,10 @@ def _any_of(names: tuple[str, ...]) -> re.Pattern[str]:
 def _as_expression(pattern: str) -> str:
     """The regular expression for a text in which only `*` is special."""
     return fnmatch.translate(re.sub(r"[?[]", r"[\g<0>]", pattern))
+
+
+def is_home(article: str) -> bool:
+    return article.split("/", 3)[3] == ""
 
 
 def other_of(site: Site) -> str:

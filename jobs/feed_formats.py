@@ -2,17 +2,17 @@
 
 import io
 import re
+import zlib
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from html import unescape
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import feedparser
 from lxml import etree, html  # pyright: ignore[reportAttributeAccessIssue]
 
-from ..core import bylines, private, texts
-from .downloads import UnusableError
+from ..core import bylines, headlines, private, texts
+from .downloads import MAX_BYTES, UnusableError
 
 _SITEMAPS = ("urlset", "sitemapindex")
 
@@ -29,6 +29,11 @@ class Listing(NamedTuple):
 
 
 def parse(document: bytes, url: str, zone: ZoneInfo) -> Listing:
+    if url.partition("?")[0].endswith(".gz"):
+        try:
+            document = zlib.decompressobj(wbits=31).decompress(document, MAX_BYTES)
+        except zlib.error:
+            raise UnusableError("it is not gzipped, as its name says") from None
     careful = etree.XMLParser(resolve_entities=False, recover=True)
     root = etree.fromstring(document.strip() or b"<empty/>", careful)
     if root is not None and etree.QName(root).localname in _SITEMAPS:
@@ -48,9 +53,15 @@ def _entry(entry: Any, zone: ZoneInfo) -> Story:
     ]
     pictures += [each.get("url") for each in entry.get("media_thumbnail", ())]
     pictures.append(entry.get("image", {}).get("href"))
-    # RSS names an author by an address, with the name in brackets or not at all.
-    people = (_plain(person.get("name")) for person in entry.get("authors", ()))
-    names = [name for name in people if name and not private.has_address(name)]
+    pictures = [
+        url for url in pictures if url and "avatar" not in url
+    ]  # WordPress adds the author's
+    people = entry.get("authors", ())
+    names = [_plain(person.get("name")) for person in people]
+    # RSS gives an address, with the name in brackets. The parser cuts long domains in two.
+    if len(people) == 1 and "@" in entry.get("author", "").partition(" ")[0]:
+        names = [_plain(entry.author.partition(" ")[2].strip("()"))]
+    names = [name for name in names if name and not private.has_address(name)]
     in_utc = entry.get("published_parsed")
     is_html = entry.get("title_detail", {}).get("type") != "text/plain"
     description = {
@@ -77,7 +88,7 @@ def _sitemap(root: Any, zone: ZoneInfo) -> Listing:
             text(entry, "loc"),
             None,
             {
-                "title": texts.tidy(unescape(text(entry, "news/title")), texts.TITLE),
+                "title": texts.tidy(headlines.decoded(text(entry, "news/title")), texts.TITLE),
                 "published_at": texts.moment(text(entry, "news/publication_date"), zone),
                 "tags": _tags(text(entry, "news/keywords").split(",")),
                 "image": texts.picture(text(entry, "image/loc")),
@@ -94,7 +105,9 @@ def _sitemap(root: Any, zone: ZoneInfo) -> Listing:
 
 
 def _tags(given: Sequence[str | None]) -> list[str] | None:
-    return texts.tags([*dict.fromkeys(unescape(tag).strip() for tag in given if tag)]) or None
+    # Blogger gives the kind of entry as a category that is a URL.
+    named = (headlines.decoded(tag).strip() for tag in given if tag and "://" not in tag)
+    return texts.tags([*dict.fromkeys(named)]) or None
 
 
 def _plain(markup: str | None) -> str:

@@ -96,7 +96,7 @@ feeds = Table(
     Column("site_id", ForeignKey(sites.c.id), primary_key=True),
     Column("url", Text, primary_key=True),
     _time("asked_at"),
-    Column("digest", LargeBinary),  # of what it last answered
+    Column("digests", Text),  # of each story, as it last gave them
     Column("problem", Text),  # why it could not be read, when it was last asked for
 )
 

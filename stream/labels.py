@@ -38,7 +38,7 @@ class Labels:
         self._engine, self._recurrence = engine, recurrence
         self._allowed: defaultdict[str, dict[Label, bool]] = defaultdict(dict)
         self._cut: OrderedDict[UUID, _View] = OrderedDict()  # stored without some of their traits
-        self._vindicated: set[UUID] = set()  # views whose names have found room since
+        self._to_mend: set[UUID] = set()  # views whose names have found room since
 
     def __len__(self) -> int:
         return sum(map(len, self._allowed.values()))
@@ -60,12 +60,12 @@ class Labels:
 
     def mend(self, day: date) -> None:
         """Give stored views the traits that were refused until they had recurred."""
-        while waiting := [self._cut.pop(view) for view in self._vindicated & self._cut.keys()]:
-            self._vindicated.clear()
+        while waiting := [self._cut.pop(view) for view in self._to_mend & self._cut.keys()]:
+            self._to_mend.clear()
             mended = zip(waiting, self._traits(waiting, day), strict=True)
             rows = [{"id": view.id, "seq": view.seq, "traits": traits} for view, traits in mended]
             views.set_traits(self._engine, rows)
-        self._vindicated.clear()
+        self._to_mend.clear()
 
     def _within_limit(
         self, dimension: Dimension, limit: Limit, columns: Columns, day: date | None
@@ -141,7 +141,7 @@ class Labels:
             with self._engine.begin() as connection:
                 admitted = allowances.admit(connection, site, kind, day, names, first)
             allowed.update(((site, name), name in admitted) for name in names)
-        self._vindicated.update(*(ids for label, ids in recurring.items() if allowed[label]))
+        self._to_mend.update(*(ids for label, ids in recurring.items() if allowed[label]))
         return {label for label in doubtful if not allowed[label]}
 
 

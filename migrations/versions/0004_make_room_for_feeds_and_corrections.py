@@ -19,7 +19,7 @@ ALTER TABLE sites ADD ignored_parameters text[] NOT NULL DEFAULT '{}',
     ADD excluded_networks cidr[] NOT NULL DEFAULT '{}',
     ADD blurred_days timestamptz[] NOT NULL DEFAULT '{}';
 CREATE TABLE feeds (
-    site_id int REFERENCES sites, url text, asked_at timestamptz, digest bytea, problem text,
+    site_id int REFERENCES sites, url text, asked_at timestamptz, digests text, problem text,
     PRIMARY KEY (site_id, url)
 );
 """

@@ -15,6 +15,7 @@ from sqlalchemy import (
     delete,
     exists,
     func,
+    or_,
     select,
     update,
 )
@@ -92,20 +93,23 @@ def remember(connection: Connection, number: int, before: Mapping[int, dict[str,
 
 
 def changed_articles(connection: Connection, site_id: int, number: int) -> Sequence[int]:
-    changed = _has_origin(f'== "{described.origin_of_import(number)}"') | (
-        articles.c.import_id == number
+    changed = or_(
+        _has_origin(f'== "{described.origin_of_import(number)}"'),
+        articles.c.import_id == number,
+        articles.c.id.in_(select(replaced_values.c.article_id).filter_by(import_id=number)),
     )
     return connection.scalars(select(articles.c.id).filter_by(site_id=site_id).where(changed)).all()
 
 
-def count(connection: Connection, found: Row) -> int:
-    """How many views or articles undoing it would take back."""
+def count(connection: Connection, found: Row) -> tuple[int, int]:
+    """How many views or articles undoing it would take back, and how many of those are pruned."""
     if found.kind == "articles":
-        return len(changed_articles(connection, found.site_id, found.id))
+        return len(changed_articles(connection, found.site_id, found.id)), 0
     own = {"site_id": found.site_id, "import_id": found.id}
     pruned = select(func.sum(rollups.c.views)).filter_by(tier=int(Tier.DAY), **own)
     kept = select(func.count()).select_from(tables.views).filter_by(**own)
-    return sum(int(connection.scalar(query) or 0) for query in (pruned, kept))
+    counts = [int(connection.scalar(query) or 0) for query in (pruned, kept)]
+    return sum(counts), counts[0]
 
 
 def undo(engine: Engine, found: Row, progress: Progress = silent) -> None:
@@ -184,3 +188,7 @@ def _restore_articles(engine: Engine, found: Row) -> None:
             before = {row.article_id: row.before for row in rows}
             for article in held.values():
                 article.restore(described.origin_of_import(found.id), before.get(article.id, {}))
+            for article_id, old in before.items():
+                if moved := old.get("url"):
+                    back = update(articles).filter_by(id=article_id, url=moved["to"])
+                    connection.execute(back.values(url=moved["from"]))

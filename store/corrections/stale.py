@@ -10,6 +10,7 @@ from sqlalchemy import (
     Text,
     Uuid,
     cast,
+    column,
     delete,
     func,
     select,
@@ -19,7 +20,9 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from ...core import private
 from ..postgres.batches import among
-from ..tables import article_names, articles, views
+from ..tables import article_names, articles, segments, views
+
+_AT_SIGN = "@|%(25)*40|&#"
 
 
 def _is_doubtful(url: ColumnElement[str]) -> ColumnElement[bool]:
@@ -46,7 +49,28 @@ def doubtful_referrers(connection: Connection, site_id: int) -> Sequence[str]:
 def doubtful_descriptions(connection: Connection, site_id: int) -> Sequence[int]:
     said = func.concat(*articles.c["title", "author", "section"], cast(articles.c.headlines, Text))
     query = select(articles.c.id).filter_by(site_id=site_id)
-    return connection.scalars(query.where(said.regexp_match("@|%(25)*40|&#"))).all()
+    return connection.scalars(query.where(said.regexp_match(_AT_SIGN))).all()
+
+
+def doubtful_traits(connection: Connection, site_id: int) -> Sequence[dict[str, str]]:
+    query = select(segments.c.traits).filter_by(site_id=site_id).distinct()
+    return connection.scalars(
+        query.where(cast(segments.c.traits, Text).regexp_match(_AT_SIGN))
+    ).all()
+
+
+def views_with_doubtful_traits(connection: Connection, site_id: int) -> Sequence[Row]:
+    query = select(*views.c["id", "seq", "traits"]).filter_by(site_id=site_id).order_by(views.c.id)
+    return connection.execute(query.where(cast(views.c.traits, Text).regexp_match(_AT_SIGN))).all()
+
+
+def rename_traits(
+    connection: Connection, site_id: int, changes: Sequence[tuple[object, object]]
+) -> None:
+    """From old to new, in the segments that pruned views are still counted under."""
+    given = func.jsonb_array_elements(cast(changes, JSONB)).table_valued(column("value", JSONB))
+    own = update(segments).filter_by(site_id=site_id).where(segments.c.traits == given.c.value[0])
+    connection.execute(own.values(traits=given.c.value[1]))
 
 
 def drop_names(connection: Connection, site_id: int, names: Sequence[str]) -> None:

@@ -251,6 +251,27 @@ def test_imports_are_listed_and_undone(engine, site, dwellctl, http):
     assert "no import 1" in dwellctl.error("import", "undo", 1, "--yes")
 
 
+def test_an_import_with_wrong_ids_is_undone_without_a_trace(engine, site, dwellctl, http):
+    def listed():
+        return {
+            each["url"]: each["views"] for each in http.get(f"{API}/articles").json()["articles"]
+        }
+
+    publishing.publish(engine, site.id, [{"url": URL, "cms_id": "0"}])
+    Ingest(engine).write([observation(url=SITE + path) for path in ("/a", "/b", "/c")])
+    before = listed()
+    rows = "".join(f"{path},0,2026-05-01,9\n" for path in ("/new", "/a", "/b", "/c"))
+    (dwellctl.folder / "views.csv").write_text("url,article_id,started_at,dwell\n" + rows)
+    assert "articles merge): 2." in dwellctl("import", "views", "views.csv")
+    (dwellctl.folder / "articles.csv").write_text("url,article_id,title,text\n/typo,0,,\n")
+    dwellctl("import", "articles", "articles.csv")
+    assert f"{SITE}/typo" in listed()
+    dwellctl("prune", "--older-than", "2026-06-01")
+    dwellctl("import", "undo", 2, "--yes")
+    assert "4 of them are on pruned days" in dwellctl("import", "undo", 1, "--yes")
+    assert listed() == before
+
+
 def test_doctor_finds_what_earlier_rules_stored_and_cleaning_keeps_every_view(
     engine, site, dwellctl
 ):
@@ -273,9 +294,10 @@ def test_doctor_finds_what_earlier_rules_stored_and_cleaning_keeps_every_view(
     headlines = json.dumps([{"title": searched, "since": None}])
     change = "UPDATE articles SET title = :title, headlines = :all WHERE url ~ '/$|else'"
     stored.rows(engine, change, title=searched, all=headlines)
+    Ingest(engine).write([observation(traits={"login": "someone@mail.example"})])
 
     found = dwellctl("doctor")
-    assert "6 of its URLs and titles hold an address" in found
+    assert "7 URLs, titles or traits hold an address" in found
     assert ("2 articles would have another URL" in found, "someone" in found) == (True, False)
     dwellctl(*found.split("→ dwellctl ")[-1].splitlines()[0].split(), "--yes")
     assert not any(word in stored.everything(engine) for word in ("someone", HEX))
@@ -283,7 +305,7 @@ def test_doctor_finds_what_earlier_rules_stored_and_cleaning_keeps_every_view(
     listed = dwellctl.json("top")["articles"]
     assert {each["url"].removeprefix(SITE): each["views"] for each in listed} == {
         "/": 1,
-        "/a": 2,
+        "/a": 3,
         "/malgr%C3%A9": 1,
         "/unsubscribe/(private)": 2,
         "/reset-password/(private)": 1,

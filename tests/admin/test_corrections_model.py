@@ -153,7 +153,7 @@ class Operator:
         if self.model.imports:
             with self.engine.connect() as connection:
                 found = imports.get(connection, number := self.chance.choice(self.model.imports))
-                count = imports.count(connection, found)
+                count, _ = imports.count(connection, found)
             assert count == sum(v.import_number == number for v in self.model.views.values())
             corrections.undo(self.engine, found, count)
             self.model.undo(number)

@@ -54,6 +54,14 @@ def test_a_story_whose_slug_changes_stays_one_article(http, engine, send, seen_b
     stored.assert_rollups_equal_rows(engine)
 
 
+def test_a_story_never_takes_the_home_page_with_it(http, engine, send, listed):
+    send({"url": SITE}, {}, {})
+    for url in "/a", "/", "/b":
+        http.put(f"{API}/articles", json=[{"url": url, "article_id": 60}], headers=_writing(engine))
+        assert http.get(f"{API}/article?url=60").json()["url"] == SITE + url
+    assert listed() == {"/": 1, "/a": 2}
+
+
 def _writing(engine):
     with engine.begin() as connection:
         return {"authorization": f"Bearer {tokens.create(connection, writes=True)}"}
@@ -72,6 +80,11 @@ def test_an_id_with_many_urls_is_taken_for_a_mistake(http, engine):
         ("/de/gezeiten", "/de", None, "/de/gezeiten"),
         ("/?p=12", "/", None, "/?p=12"),
         ("/science/why-tides-turn", "/science", None, "/science/why-tides-turn"),
+        ("/biz/markets", "/biz", None, "/biz/markets"),
+        ("/biz/2027/01/rates", "/biz", None, "/biz/2027/01/rates"),
+        ("/tides/page/2/amp", "/tides", None, "/tides"),
+        ("/story/p2", None, "/story", "/story"),
+        ("/s1/4", "/s1/4", "/s1/3", "/s1/4"),
         ("/index.html", "/", None, "/"),
         ("/?edition=uk", "/", None, "/"),
         ("/tides/amp", "/tides", None, "/tides"),
@@ -127,7 +140,7 @@ def test_an_operator_can_name_parameters_and_networks(send, listed, dwellctl, ht
     added = ["--ignore-parameter", "AB_*", "--exclude-network", "192.0.2.0/24"]
     dwellctl("site", "add", "news.example", *added, "--exclude-network", "2001:db8::/32")
     send({"url": "https://unknown.example/"})  # which has the sites read again
-    for address in "192.0.2.7", "::ffff:192.0.2.7", "2001:db8::1", "192.0.3.7":
+    for address in "192.0.2.7:5555", "::ffff:192.0.2.7", "[2001:db8::1]:44", "192.0.3.7":
         given = {"url": f"{URL}?ab_test=1&id=2", "referrer": f"{SITE}/b?ab_x=2"}
         assert send(given, **{"x-forwarded-for": address}) == 204
     assert listed() == {"/a?id=2": 1}

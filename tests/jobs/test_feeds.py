@@ -1,6 +1,9 @@
+import gzip
+from zoneinfo import ZoneInfo
+
 import pytest
 
-from dwell.jobs import feed_reader
+from dwell.jobs import feed_formats, feed_reader
 from dwell.store.publishers import feeds, publishing, sites
 from dwell.stream.ingest import Ingest
 from tests.support import stored
@@ -82,9 +85,50 @@ def test_a_story_that_moves_in_the_feed_keeps_its_views_and_its_headlines(publis
     assert stored.rows(engine, "SELECT title FROM articles") == [("Supplied",)]
 
 
+def rss(*items):
+    return f"<rss version='2.0'><channel><item>{'</item><item>'.join(items)}</item></channel></rss>"
+
+
+def item(path, guid, more=""):
+    return f"<link>{{origin}}{path}</link><guid>{guid}</guid><title>{guid}</title>{more}"
+
+
+def test_a_story_can_move_back_and_leave_its_url_to_another(publisher, engine):
+    for path in "/a", "/b", "/", "/a", "/c":
+        publisher.serves(rss(item("/x", "other"), item(path, "first")))
+        assert stored.count(engine, f"articles WHERE url = 'https://127.0.0.1{path}'") == (
+            path != "/"
+        )
+    publisher.serves(rss(item("/c", "second"), item("/d", "first")))
+    found = stored.rows(engine, "SELECT title, right(url, 2) FROM articles ORDER BY 1")
+    assert found == [("first", "/d"), ("other", "/x"), ("second", "/c")]
+
+
+def test_only_what_a_feed_has_changed_is_stored_again(publisher, engine):
+    publisher.serves(rss(item("/a", "first")))
+    stored.rows(engine, "UPDATE articles SET title = 'From another feed'")
+    publisher.serves(rss(item("/b", "second"), item("/a", "first")))
+    assert stored.count(engine, "articles WHERE title = 'From another feed'") == 1
+
+
+@pytest.mark.parametrize(
+    ("more", "field", "value"),
+    [
+        ("<author>desk@harbour.media (Desk A)</author>", "author", "Desk A"),
+        ("<author>desk@harbour.press</author>", "author", None),
+        ("<category><![CDATA[Sea &amp; sky]]></category>", "tags", ["Sea & sky"]),
+        ("<category>http://schemas.example/kind#post</category>", "tags", None),
+        ("<enclosure type='image/png' url='https://cdn.example/avatar/1'/>", "image", None),
+    ],
+)
+def test_feeds_as_blogs_write_them(more, field, value):
+    packed = gzip.compress(rss(item("/a", 1, more)).encode())
+    (story,) = feed_formats.parse(packed, "https://news.example/rss.gz", ZoneInfo("UTC")).stories
+    assert story.description[field] == value
+
+
 def test_stories_that_share_a_guid_stay_apart(publisher, engine):
-    items = (f"<item><link>{{origin}}/{n}</link><guid>1</guid></item>" for n in range(3))
-    publisher.serves(f"<rss version='2.0'><channel>{''.join(items)}</channel></rss>")
+    publisher.serves(rss(*(item(f"/{n}", "same") for n in range(3))))
     assert stored.count(engine, "articles") == 3
 
 
