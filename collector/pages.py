@@ -3,7 +3,7 @@
 import msgspec
 
 from ..core import bylines, descriptions, fates, mirrors, private, stories, texts, urls
-from ..core.descriptions import Description, Hints
+from ..core.descriptions import Description, Hints, Telling
 from ..core.errors import DwellError
 from ..core.sites import Site
 from ..store.publishers import sites
@@ -34,8 +34,13 @@ class Page(msgspec.Struct, gc=False):
 
 def resolve(beacon: Beacon, origin: str, known_sites: dict[str, Site]) -> Page:
     site, link, is_mirrored = _locate(beacon, origin, known_sites)
-    hints = _hints(beacon.hints)
-    is_broken = descriptions.is_not_found(beacon.title, hints)
+    told = descriptions.with_markup(
+        Telling(
+            beacon.title, beacon.author, beacon.section, beacon.published_at, _hints(beacon.hints)
+        )
+    )
+    hints = told.hints
+    is_broken = descriptions.is_not_found(told.title, hints)
     if is_broken:
         article = link.article.removesuffix(urls.BROKEN) + urls.BROKEN
     else:
@@ -43,7 +48,7 @@ def resolve(beacon: Beacon, origin: str, known_sites: dict[str, Site]) -> Page:
             link.article,
             urls.article_on(site, beacon.canonical and mirrors.original(beacon.canonical)),
             urls.article_on(site, hints.prev and mirrors.original(hints.prev)),
-            is_story=bool(hints.article or beacon.published_at or beacon.length),
+            is_story=bool(hints.article or told.published_at or beacon.length),
         )
     is_own = not (is_broken or (is_mirrored and mirrors.is_translator(beacon.url)))
     return Page(
@@ -54,7 +59,7 @@ def resolve(beacon: Beacon, origin: str, known_sites: dict[str, Site]) -> Page:
         alias=None if is_broken else stories.alias(link.article, article),
         is_broken=is_broken,
         is_mirrored=is_mirrored,
-        description=_describe(beacon, hints, site, link) if is_own else _UNDESCRIBED,
+        description=_describe(told, site, link) if is_own else _UNDESCRIBED,
     )
 
 
@@ -100,7 +105,7 @@ def _fate(site: Site, link: urls.Link, article: str, hints: Hints) -> str:
     return fates.ACCEPTED
 
 
-def _describe(beacon: Beacon, hints: Hints, site: Site, link: urls.Link) -> Description:
+def _describe(told: Telling, site: Site, link: urls.Link) -> Description:
     def kept(text: str | None, limit: int) -> str | None:
         # Past the limit too, which could cut an address in two.
         given = texts.tidy(text, 2 * limit) or ""
@@ -109,15 +114,7 @@ def _describe(beacon: Beacon, hints: Hints, site: Site, link: urls.Link) -> Desc
             return None
         return texts.tidy(private.without_addresses(given), limit)
 
-    chosen = descriptions.choose(
-        title=beacon.title,
-        author=beacon.author,
-        section=beacon.section,
-        published_at=beacon.published_at,
-        hints=hints,
-        host=link.host,
-        zone=site.timezone,
-    )
+    chosen = descriptions.choose(**told._asdict(), host=link.host, zone=site.timezone)
     author = kept(chosen.author, texts.BYLINE)
     named = (kept(name, texts.BYLINE) for name in chosen.authors[: texts.AUTHORS])
     authors = [name for name in named if name and author]

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from . import bylines, headlines, texts
+from . import bylines, headlines, markup, texts
 
 _MOST_CANDIDATES = 4
 _MOST_HEADLINES = 6
@@ -28,6 +28,17 @@ class Hints(msgspec.Struct, frozen=True, gc=False):
     times: tuple[str, ...] = ()  # times of publication, from the markup
     bylines: tuple[str, ...] = ()  # printed near the body, and may be anything
     datelines: tuple[str, ...] = ()  # likewise
+    markup: dict[str, tuple[str, ...]] = {}  # raw texts, from which `told` works out the others
+
+
+class Telling(NamedTuple):
+    """What a beacon says about its page."""
+
+    title: str | None
+    author: str | Sequence[str] | None
+    section: str | None
+    published_at: str | None
+    hints: Hints
 
 
 class Description(NamedTuple):
@@ -36,6 +47,31 @@ class Description(NamedTuple):
     authors: tuple[str, ...]
     section: str | None
     published_at: datetime | None
+
+
+def with_markup(given: Telling) -> Telling:
+    """With the gaps filled from its markup, whose headline also outranks the document's title."""
+    if not given.hints.markup:
+        return given
+    stated = markup.read(given.hints.markup)
+    title = stated.title or given.title
+    others = dict.fromkeys([given.title or "", *stated.headlines])
+    hints = msgspec.structs.replace(
+        given.hints,
+        article=given.hints.article or stated.is_article,
+        site=stated.site,
+        headlines=tuple(stated.headlines[:1] + [t for t in others if t and t != title and t not in stated.headlines[:1]]),
+        times=tuple(stated.times),
+        bylines=tuple(stated.bylines),
+        datelines=tuple(stated.datelines),
+    )
+    return Telling(
+        title,
+        given.author or stated.author,
+        given.section or stated.section,
+        given.published_at or stated.published_at,
+        hints,
+    )
 
 
 def choose(

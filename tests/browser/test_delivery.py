@@ -13,7 +13,7 @@ STORAGE = "[localStorage.length, sessionStorage.length, document.cookie]"
 
 
 def test_the_snippet_is_small():
-    assert len(gzip.compress(SNIPPET.read_bytes(), compresslevel=6)) <= 4450
+    assert len(gzip.compress(SNIPPET.read_bytes())) <= 3500
 
 
 def test_the_minified_snippet_was_made_from_the_source():
