@@ -12,7 +12,7 @@
   // These names also turn up on wrappers of the whole page, so they only weaken a vote.
   const DOUBTFUL = /comment(?!ary)|cookie|dialog|caption/i;
   const BLURB = 300;
-  // core/markup.py knows what is found by these keys, names and selectors.
+  // core/markup.py reads what is found under these keys and names.
   const STORY_KEYS = [
     "@type",
     "headline",
@@ -106,10 +106,12 @@
   const markupOf = (items) => {
     const markup = {};
     let room = MARKUP_BYTES;
+    // Up to ten texts for each name, while there is room for them and their punctuation.
     const note = (name, text, longest = 200) => {
-      if (text?.trim?.() && text.length < longest) {
-        const texts = (markup[own(text, name) ? name : "old " + name] ||= []);
-        if (!texts[9] && (room -= new Blob([name, text]).size) > 0) texts.push(text);
+      if (!own(text, name)) name = "old " + name;
+      if (text?.trim?.() && text.length < longest && !markup[name]?.[9]) {
+        room -= new Blob([name, text]).size + 8;
+        if (room > 0) (markup[name] ||= []).push(text);
       }
     };
     const stories = items.filter((item) => item.headline || /Article|Posting/.test(item["@type"]));

@@ -11,6 +11,7 @@ from . import tally
 from .beacons import Beacon, RefusedError
 
 _MAX_HINT_BYTES = 16_000
+_SHORT_BYLINE = 80  # a longer one takes too long to part a second time
 _UNDESCRIBED = Description(None, None, (), None, None)
 
 
@@ -29,7 +30,7 @@ class Page(msgspec.Struct, gc=False):
     alias: str | None
     is_broken: bool
     is_mirrored: bool
-    description: Description  # whose authors are left out where its byline gives them
+    description: Description  # whose authors are left out where a short byline gives them
 
 
 def resolve(beacon: Beacon, origin: str, known_sites: dict[str, Site]) -> Page:
@@ -118,10 +119,11 @@ def _describe(told: Telling, site: Site, link: urls.Link) -> Description:
     author = kept(chosen.author, texts.BYLINE)
     named = (kept(name, texts.BYLINE) for name in chosen.authors[: texts.AUTHORS])
     authors = [name for name in named if name and author]
+    is_implied = len(author or "") < _SHORT_BYLINE and authors == bylines.names(author)
     return Description(
         kept(chosen.title, texts.TITLE),
         author,
-        () if authors == bylines.names(author) else tuple(authors),
+        () if is_implied else tuple(authors),
         kept(chosen.section, texts.BYLINE),
         chosen.published_at,
     )

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from . import headlines, texts
 
 _LONGEST = 2 * texts.BYLINE
-_MOST_AUTHORS = 30
+_MOST_AUTHORS = 20
 
 
 def _any_of(words: str) -> re.Pattern[str]:
@@ -27,6 +27,7 @@ _BY = re.compile(
 _SEMICOLON = re.compile(r"[;；؛]")
 _COMMA = re.compile(r"[,|，、،•]| [/·–—-] ")
 _AND = re.compile(r"(?:^| )((?i:and|und|et)|with|&|e|y|i|en|og|och|ja|és|și|ve|dan|и|та|και|و) ")
+_ANY_SEPARATOR = re.compile(f"{_SEMICOLON.pattern}|{_COMMA.pattern}|{_AND.pattern}")
 # The others are also found inside a name, as in "Ortega y Gasset".
 _SURE_AND = {"and", "und", "et", "&", "и"}
 _SUFFIX = re.compile(r"(?:[JS]r|II|III|IV|Inc|Ltd)\.?", re.IGNORECASE)
@@ -77,10 +78,16 @@ def is_credit(text: str) -> bool:
 def _names_in_text(byline: str) -> tuple[str, ...]:
     found: list[str] = []
     byline = _HELPERS.sub(r", \1", _without_by(_plain(byline)))
-    for group in _SEMICOLON.split(_ASIDE.sub("", byline)):
-        parts = map(str.strip, _COMMA.split(group)[:_MOST_AUTHORS])
+    for group in _SEMICOLON.split(_first_parts(_ASIDE.sub("", byline))):
+        parts = map(str.strip, _COMMA.split(group))
         _add_names(found, [part for part in parts if part])
     return _each_once(found)
+
+
+def _first_parts(byline: str) -> str:
+    """Each part takes many patterns to judge, and anyone can send a byline."""
+    beyond = next(itertools.islice(_ANY_SEPARATOR.finditer(byline), _MOST_AUTHORS - 1, None), None)
+    return byline[: beyond.start()] if beyond else byline
 
 
 @functools.lru_cache(maxsize=512)
@@ -92,10 +99,13 @@ def _names_in_list(given: tuple[str, ...]) -> tuple[str, ...]:
             return parted
     found = _each_once(_without_job(_without_by(item)) for item in items)
     # One meta tag may give the whole byline, and others each name in it.
-    return tuple(name for name in found if not _repeats(name, found))
+    longest = max(found, key=len, default="")
+    return tuple(name for name in found if name != longest or not _repeats(name, found))
 
 
 def _repeats(item: str, items: tuple[str, ...]) -> bool:
+    if sum(other in item for other in items) < 3:
+        return False
     parted = _names_in_text(item)
     return len(parted) > 1 and set(parted) <= set(items)
 

@@ -1,6 +1,7 @@
 """Choosing a story's title, authors, section and time from what its page says."""
 
 import functools
+import itertools
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -13,7 +14,12 @@ from . import bylines, headlines, markup, texts
 
 _MOST_CANDIDATES = 4
 _MOST_HEADLINES = 6
+_HEADLINE_BYTES = 600
+_MOST_SPELLED_OUT = 2
+_MOST_PARTS_OF_A_NOTICE = 5
 _LONGEST_CANDIDATE = 200
+_LONGEST_PRINTED = 80
+_MOST_PRINTED_WORDS = 16
 
 
 class Hints(msgspec.Struct, frozen=True, gc=False):
@@ -28,7 +34,7 @@ class Hints(msgspec.Struct, frozen=True, gc=False):
     times: tuple[str, ...] = ()  # times of publication, from the markup
     bylines: tuple[str, ...] = ()  # printed near the body, and may be anything
     datelines: tuple[str, ...] = ()  # likewise
-    markup: dict[str, tuple[str, ...]] = {}  # raw texts, from which `told` works out the others
+    markup: dict[str, tuple[str, ...]] = {}  # raw texts, which `with_markup` reads
 
 
 class Telling(NamedTuple):
@@ -55,12 +61,13 @@ def with_markup(given: Telling) -> Telling:
         return given
     stated = markup.read(given.hints.markup)
     title = stated.title or given.title
-    others = dict.fromkeys([given.title or "", *stated.headlines])
+    # Where og:title only names the site, the first of these stands in for it.
+    others = [*stated.headlines, given.title] if given.title != title else stated.headlines
     hints = msgspec.structs.replace(
         given.hints,
         article=given.hints.article or stated.is_article,
         site=stated.site,
-        headlines=tuple(stated.headlines[:1] + [t for t in others if t and t != title and t not in stated.headlines[:1]]),
+        headlines=tuple(filter(None, others)),
         times=tuple(stated.times),
         bylines=tuple(stated.bylines),
         datelines=tuple(stated.datelines),
@@ -103,11 +110,20 @@ def _decoded(text: str | None) -> str | None:
 def _headline(title: str | None, section: str | None, hints: Hints, host: str) -> str | None:
     if not hints.headlines and not hints.site:
         return headlines.choose(title, (), None, "")
-    others = hints.headlines[:_MOST_HEADLINES]
+    others = _headlines(hints)
     if hints.article and title == hints.site:
         # Some sites give every page the same og:title.
         title = next((other for other in others if other != title), title)
     return headlines.choose(title, others, hints.site, host, section)
+
+
+def _headlines(hints: Hints) -> list[str]:
+    """The first few, as far as their bytes allow."""
+    given = hints.headlines[:_MOST_HEADLINES]
+    sizes = itertools.accumulate(
+        len(text[: texts.TITLE].encode(errors="replace")) for text in given
+    )
+    return [text for text, size in zip(given, sizes, strict=True) if size <= _HEADLINE_BYTES]
 
 
 def _credit(author: str | Sequence[str] | None, hints: Hints) -> tuple[str | None, tuple[str, ...]]:
@@ -116,13 +132,14 @@ def _credit(author: str | Sequence[str] | None, hints: Hints) -> tuple[str | Non
     authors = [byline] if byline and byline == site else bylines.names(author)
     # Many sites give their own name as every story's author.
     if not authors or authors == [site]:
-        candidates = (text[:_LONGEST_CANDIDATE] for text in hints.bylines[:_MOST_CANDIDATES])
+        candidates = (text[:_LONGEST_PRINTED] for text in hints.bylines[:_MOST_CANDIDATES])
         if printed := next(filter(None, map(_printed_authors, candidates)), None):
             byline, authors = None, printed
     return byline or ", ".join(authors) or None, tuple(authors)
 
 
 _AFTER_A_BYLINE = re.compile(r" (?:Published|Updated|Posted|Follow|\d{4}-\d\d-|\d\d?[./]\d\d?[./])")
+_WORD = re.compile(r"\w+|[^\w\s.]")
 _NOT_IN_A_NAME = re.compile(
     r"[\d:@()]|[a-z]{3}[A-Z][a-z]+[A-Z]|(?i:\b(?:about|authors?|follow|share|more|all|posts?"
     r"|published|updated|comments?|subscribe|e-?mail|profile|sign|log)\b)"
@@ -133,6 +150,8 @@ _NOT_IN_A_NAME = re.compile(
 def _printed_authors(text: str) -> list[str]:
     """None at all, unless the text reads as nothing but a byline."""
     text = _AFTER_A_BYLINE.split(text, maxsplit=1)[0]
+    if len(_WORD.findall(text)) > _MOST_PRINTED_WORDS:
+        return []
     fewest = 1 if bylines.is_credit(text) else 2
     found = bylines.names(text)
     for name in found:
@@ -150,10 +169,16 @@ _PUBLISHED = re.compile(
 
 
 def _publication(given: str | None, hints: Hints, zone: ZoneInfo) -> datetime | None:
-    stated = _readable([given or "", *hints.times[:_MOST_CANDIDATES]], zone)
+    marked = [given or "", *hints.times[:_MOST_CANDIDATES]]
+    datelines = [
+        _PUBLISHED.sub("", text[:_LONGEST_CANDIDATE]) for text in hints.datelines[:_MOST_CANDIDATES]
+    ]
+    too_slow = [*filter(texts.is_spelled_out, dict.fromkeys(marked + datelines))][
+        _MOST_SPELLED_OUT:
+    ]
+    stated = _readable([text for text in marked if text not in too_slow], zone)
     if not any(texts.has_zone(text) for text, _ in stated):
-        datelines = (text[:_LONGEST_CANDIDATE] for text in hints.datelines[:_MOST_CANDIDATES])
-        printed = _readable([_PUBLISHED.sub("", text) for text in datelines], zone)
+        printed = _readable([text for text in datelines if text not in too_slow], zone)
         # A printed time may be an update's or another story's, so it only refines the first.
         times = stated + printed
         stated += [each for each in printed if abs(each[1] - times[0][1]) < timedelta(days=1)]
@@ -205,7 +230,7 @@ def is_not_found(title: str | None, hints: Hints) -> bool:
     """Whether the page stands in for a missing one. Safari gives no status, and some give 200."""
     if hints.status in (404, 410):
         return True
-    others = () if hints.article else hints.headlines[:_MOST_HEADLINES]
+    others = () if hints.article else _headlines(hints)
     site = (hints.site or "")[:_LONGEST_CANDIDATE]
     return any(
         _says_not_found(text, site, hints.article)
@@ -216,7 +241,12 @@ def is_not_found(title: str | None, hints: Hints) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def _says_not_found(title: str, site: str, is_article: bool) -> bool:
-    parts = headlines.parts(headlines.decoded(title))
+    title = headlines.decoded(title)
+    if not _NOT_FOUND.search(headlines.folded(title)):
+        return False
+    parts = headlines.parts(title)
+    if len(parts) > _MOST_PARTS_OF_A_NOTICE:
+        return False
     rest = [part for part in parts if not _NOTICE.fullmatch(headlines.folded(part))]
     said = headlines.folded("".join(part for part in parts if part not in rest))
     others = [part for part in rest if headlines.folded(part) not in headlines.folded(site)]

@@ -2,8 +2,10 @@
 
 import functools
 import html
+import html.entities
 import itertools
 import re
+import sys
 import unicodedata
 from collections.abc import Sequence
 
@@ -12,8 +14,13 @@ from . import texts
 _LONGEST = 2 * texts.TITLE
 _MOST_OTHERS = 8
 _MOST_PARTS = 12
+_MOST_ENTITIES = 150
 
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z][a-zA-Z\d]{1,30});")
+_ENTITY = re.compile(
+    r"&(?:#(\d{1,7});|#x([\da-f]{1,6});|([a-z][a-z\d]{1,30};))", re.ASCII | re.IGNORECASE
+)
+# HTML reads some of these as Windows does, and leaves others out.
+_FIRST_CHARACTERS = [html.unescape(f"&#{code};") for code in range(160)]
 # Chinese and Japanese put no spaces around a separator.
 _SEPARATOR = re.compile(
     r"([|｜]|(?<=\s)(?:[-–—−·•»«›/~:_>]|::|--|//)(?=\s)"
@@ -46,27 +53,38 @@ def choose(
     return _choose(title[:_LONGEST], others, *labels, host) or None
 
 
+@functools.lru_cache(maxsize=64)
 def decoded(text: str) -> str:
     """Without HTML's entities, which some publishers escape twice."""
-    for _ in range(2):
-        text = _ENTITY.sub(_character, text)
-    return text
+    once, count = _ENTITY.subn(_character, text, _MOST_ENTITIES)
+    left = _MOST_ENTITIES - count
+    return _ENTITY.sub(_character, once, left) if left and once != text else once
 
 
 def parts(title: str) -> list[str]:
-    """What lies between a title's separators."""
-    return [part.strip() for part in _SEPARATOR.split(title)[::2] if part.strip()]
+    """What lies between a title's separators. The last of very many parts holds the rest."""
+    pieces = _SEPARATOR.split(title, maxsplit=_MOST_PARTS)
+    return [part.strip() for part in pieces[::2] if part.strip()]
 
 
+@functools.lru_cache(maxsize=64)
 def folded(text: str) -> str:
     """Its letters and digits, to compare whatever the case, accents and punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+    # A Korean syllable comes apart into three letters, but one Arabic ligature into eighteen.
+    letters = unicodedata.normalize("NFKD", text)[: 3 * len(text)]
+    return "".join(filter(str.isalnum, letters.casefold()))
 
 
 def _character(entity: re.Match[str]) -> str:
-    character = html.unescape(entity[0])
-    # `&notice;` is no entity, although `&not` is.
-    return character if len(character) == 1 else entity[0]
+    """`html.unescape` is slow, and would find `&not` in `&notice;`."""
+    decimal, hexadecimal, name = entity.groups()
+    if name:
+        character = html.entities.html5.get(name, "")
+        return character if len(character) == 1 else entity[0]
+    code = int(decimal) if decimal else int(hexadecimal, 16)
+    if code < len(_FIRST_CHARACTERS):
+        return _FIRST_CHARACTERS[code] or entity[0]
+    return "\ufffd" if 0xD800 <= code < 0xE000 or code > sys.maxunicode else chr(code)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -79,7 +97,7 @@ def _choose(title: str, others: tuple[str, ...], site_name: str, section: str, h
     if folded(before) in names and folded(after) in headlines:
         title = after
     # Parts are at the even places, with the separators between them.
-    pieces = _SEPARATOR.split(title)
+    pieces = _SEPARATOR.split(title, maxsplit=_MOST_PARTS)
     if 1 < len(pieces) < 2 * _MOST_PARTS:
         pieces = _without_labels(pieces, names, folded(decoded(section)))
         if shorter := _matching_run(pieces, headlines):

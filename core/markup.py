@@ -8,9 +8,10 @@ from typing import NamedTuple
 # printed as: "h1", "credit", "byline" or "dateline".
 Markup = Mapping[str, Sequence[str]]
 
-_MOST_NAMES = 40
+_MOST_NAMES = 50
 _LONGEST_NAME = 60
 _MOST_TEXTS = 10
+_MOST_HEADINGS = 5
 _LONGEST_TEXT = 200
 
 # Before a name, for the texts that the same document showed at an earlier address.
@@ -40,7 +41,8 @@ def read(markup: Markup) -> Statements:
     found: dict[str, list[str]] = {}
     for name, given in list(markup.items())[:_MOST_NAMES]:
         texts = (" ".join(text[:_LONGEST_TEXT].split()) for text in given[:_MOST_TEXTS])
-        found.setdefault(name[:_LONGEST_NAME].lower(), []).extend(filter(None, texts))
+        name = name[:_LONGEST_NAME].lower().replace("og:article:", "article:")
+        found.setdefault(name, []).extend(filter(None, texts))
     fresh = {name: texts for name, texts in found.items() if not name.startswith(_OLD)}
     # Two stories may share an author or a section, and a fresh headline shows that the tags are
     # kept up. Otherwise a router has left them behind.
@@ -60,7 +62,7 @@ def read(markup: Markup) -> Statements:
         published_at=_first(stated),
         site=_first(_names(_texts(found, *sites, *(_OLD + name for name in sites)))),
         is_article=_is_article(shared),
-        headlines=_texts(fresh, "ld headline", "h1"),
+        headlines=_texts(fresh, "ld headline", "h1")[:_MOST_HEADINGS],
         times=_texts(fresh, "ld datepublished", *_tags(fresh, _TIME_TAG)),
         bylines=_texts(shared, "byline"),
         datelines=list(filter(_YEAR.search, _texts(fresh, "dateline"))),

@@ -106,10 +106,21 @@ def has_zone(text: str) -> bool:
     return bool(given and given.tzinfo)
 
 
+def is_spelled_out(text: str) -> bool:
+    """Whether it may be a time in words, which takes a hundred times longer to read than ISO."""
+    text = text[:_LONGEST_TIME].strip()
+    with contextlib.suppress(ValueError):
+        return not datetime.fromisoformat(text)
+    return bool(_YEAR_FIRST.match(text) or (_YEAR.search(text) and _MONTH.search(text)))
+
+
 _LONGEST_TIME = 80
+_MOST_TOKENS = 24
+_TOKEN = re.compile(r"\d+|[^\W\d_]+|.", re.DOTALL)
 _UNIX_TIME = re.compile(r"([1-9]\d{8,9})(?:\d{3}|\.\d+)?", re.ASCII)
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?!\d)[.日일]?")
 _YEAR = re.compile(r"(?<![\d+])\d{4}\b")
+_DAY = re.compile(r"(?<![\d:+])\d\d?(?![\d:])")
 _MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
 # dateutil would take "GMT+1" as POSIX does, for an hour behind.
 _NAME_OF_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|\(.*")
@@ -150,14 +161,11 @@ def _spelled_out(text: str) -> datetime | None:
     if date := _YEAR_FIRST.match(text):
         day = datetime.fromisoformat(f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}")
         text = f"{day:%d %b} {date[1]} {text[date.end() :].removeprefix('T')}"
-    if not (_YEAR.search(text) and _MONTH.search(text)):
+    if not (_YEAR.search(text) and _MONTH.search(text)) or len(_TOKEN.findall(text)) > _MOST_TOKENS:
         return None
-    # What the text leaves out is taken from the default, so a whole date reads the same twice.
-    first, second = (
-        parser.parse(text, default=datetime.fromisoformat(default), tzinfos=_zone_named)
-        for default in ("2000-01-01", "2004-03-09")
-    )
-    return first if first == second else None
+    # What the text leaves out is taken from the default, whose day is no hour of the clock.
+    found = parser.parse(text, default=datetime.fromisoformat("1000-01-28"), tzinfos=_zone_named)
+    return found if found.year > 1000 and found.day in map(int, _DAY.findall(text)) else None
 
 
 def _zone_named(name: str | None, offset: int | None) -> tzinfo | None:

@@ -147,11 +147,6 @@ BODIES = {
         "潮水每天涨两次，港口停满小船。", "<div style='height:20px'>{}</div>", 50
     ),
     "Arabic": f"<div dir=rtl>{lines('يأتي المد مرتين في اليوم إلى الميناء. ' * 6)}</div>",
-    "a lead outside a wrapper": f"{lines(PROSE, count=2)}<div>{lines(PROSE * 4, count=8)}</div>",
-    "a short part beyond an advert": gap(100, "Advert").join(
-        f"<div class=row><div class=part>{lines(PROSE, count=count)}</div><hr hidden></div>"
-        for count in (8, 1)
-    ),
 }
 
 

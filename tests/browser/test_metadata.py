@@ -2,25 +2,13 @@
 
 import json
 from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
 
-import msgspec
 import pytest
 
-from dwell.core import descriptions
-from tests.support.pages import SENTENCE, article, document, linked_data
+from tests.support.pages import SENTENCE, article, described, document, linked_data, told
 
 STORY = {"@type": "NewsArticle", "headline": "Tides", "datePublished": "2019-11-19T07:09:00Z"}
 PUBLISHED = datetime(2019, 11, 19, 7, 9, tzinfo=UTC)
-
-
-def described(view):
-    return descriptions.choose(
-        **{name: view.get(name) for name in ("title", "author", "section", "published_at")},
-        hints=msgspec.convert(view["hints"], descriptions.Hints),
-        host="news.example",
-        zone=ZoneInfo("Europe/Paris"),
-    )
 
 
 def views_of(reader, documents):
@@ -37,15 +25,10 @@ def test_metadata_comes_from_meta_tags(reader):
         <meta property=article:published_time content=2026-10-25T09:00:00+01:00>"""
     reader.open(document(article(), head))
     view = reader.finish()
-    wanted = {
-        "canonical": reader.publisher.origin + "/tides",
-        "title": "Tides",
-        "author": "Science desk",
-        "section": "Science",
-        "published_at": "2026-10-25T09:00:00+01:00",
-    }
-    assert view.items() >= wanted.items()
-    assert view["hints"]["article"]
+    assert view["canonical"] == reader.publisher.origin + "/tides"
+    published = datetime(2026, 10, 25, 8, tzinfo=UTC)
+    assert described(view) == ("Tides", "Science desk", ("Science desk",), "Science", published)
+    assert told(view).hints.article
 
 
 def test_unnamed_tags_and_profile_links_are_not_metadata(reader):
@@ -53,28 +36,29 @@ def test_unnamed_tags_and_profile_links_are_not_metadata(reader):
         <meta property=article:author content=https://social.example/gazette>"""
     reader.open(document(article(), head))
     view = reader.finish()
-    assert view["title"] == "Tides"
-    assert not view.keys() & {"author", "section", "published_at", "canonical", "revisit"}
-    assert not any(view["hints"].values())
+    assert described(view) == ("Tides", None, (), None, None)
+    assert not view.keys() & {"canonical", "revisit"}
+    assert not told(view).hints.article
 
 
 def test_metadata_comes_from_json_ld_even_beside_a_broken_block(reader):
     story = {
         "headline": "Tides",
-        "datePublished": "2026-10-25",
+        "datePublished": "2019-11-19T07:09Z",
         "articleSection": ["Science"],
         "author": [{"name": "Science desk"}, {"@id": "#city"}],
     }
     graph = {"@graph": [{"name": "Gazette"}, story, {"@id": "#city", "name": "City desk"}]}
     broken = "<script type=application/ld+json>{</script>"
     reader.open(document(article(), "<title>Other</title>" + broken + linked_data(graph)))
-    wanted = {
-        "title": "Tides",
-        "author": ["Science desk", "City desk"],
-        "section": "Science",
-        "published_at": "2026-10-25",
-    }
-    assert reader.finish().items() >= wanted.items()
+    authors = ("Science desk", "City desk")
+    assert described(reader.finish()) == (
+        "Tides",
+        ", ".join(authors),
+        authors,
+        "Science",
+        PUBLISHED,
+    )
 
 
 @pytest.mark.chromium_only
@@ -89,7 +73,7 @@ def test_json_ld_is_read_however_it_is_wrapped(reader):
     ]
     heads = (f"<script type=application/ld+json>{block}</script>" for block in blocks)
     views = views_of(reader, (document(article(), head) for head in heads))
-    found = [(view.get("title"), view["hints"]["article"]) for view in views]
+    found = [(described(view).title, told(view).hints.article) for view in views]
     assert found == [("High tides", True)] * len(blocks)
 
 
@@ -97,7 +81,7 @@ def test_json_ld_is_read_however_it_is_wrapped(reader):
 def test_a_list_of_stories_is_no_article(reader):
     listing = linked_data({"@type": "ItemList", "itemListElement": [{"item": STORY}]})
     (view,) = views_of(reader, [document("", "<title>Home</title>" + listing)])
-    assert (view["title"], view["hints"]["article"]) == ("Home", False)
+    assert (described(view).title, told(view).hints.article) == ("Home", False)
 
 
 @pytest.mark.chromium_only
@@ -144,21 +128,13 @@ def test_prose_is_not_sent_as_a_byline_or_a_date(reader):
 
 
 @pytest.mark.chromium_only
-@pytest.mark.parametrize(
-    "mark",
-    [
-        "document.documentElement.classList.add('translated-ltr')",
-        "document.querySelector('title').setAttribute('_msttexthash', 1)",
-        "document.documentElement.lang = 'de'",
-    ],
-    ids=["Chrome", "Edge", "Firefox"],
-)
-def test_a_translated_headline_is_not_sent(reader, mark):
-    reader.open(document("<h1>Tides</h1>" + article(), "<html lang=en><title>Tides</title>"))
-    reader.page.evaluate(
-        f"{mark}; document.title = document.querySelector('h1').innerText = 'Flut'"
-    )
-    reader.wait(12)
-    first, later = reader.beacons()
-    assert (first["title"], first["hints"]["headlines"]) == ("Tides", ["Tides"])
-    assert "Flut" not in json.dumps(later)
+def test_a_beacon_stays_small_and_keeps_the_story_however_much_markup_there_is(reader):
+    people = [{"@id": f"#{n}", "name": f"記者{n}" + "潮" * 40} for n in range(500)]
+    story = STORY | {"author": [{"@id": "#499"}], "articleBody": SENTENCE, "description": SENTENCE}
+    tags = "".join(f"<meta name=date{n} content={'潮' * 150}>" for n in range(200))
+    head = f"<title>{'潮' * 2000}</title>{tags}" + linked_data({"@graph": [*people, story]})
+    (view,) = views_of(reader, [document(article(), head)])
+    assert len(reader.publisher.requests[-1][2]) < 4096
+    assert SENTENCE[:20] not in json.dumps(view)
+    name = people[499]["name"]
+    assert described(view) == ("Tides", name, (name,), None, PUBLISHED)

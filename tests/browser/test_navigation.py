@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.pages import TAG, article, document
+from tests.support.pages import TAG, article, described, document
 from tests.support.processes import eventually
 
 OTHER = "A swift can stay in the air for ten months without ever landing at all. "
@@ -48,7 +48,7 @@ def test_a_route_change_gives_two_views_with_their_own_title_and_geometry(reader
     assert (path(second), second["referrer"]) == ("/b", first["url"])
     # The router left A's tags behind. A single beacon with them would count B's view on A.
     of_b = [beacon for beacon in reader.beacons() if beacon["view"] == second["view"]]
-    assert not any(beacon.get("canonical") or beacon.get("title") == "A" for beacon in of_b)
+    assert not any(beacon.get("canonical") or described(beacon).title == "A" for beacon in of_b)
 
 
 def test_two_routes_may_open_with_the_same_words(reader):
@@ -69,10 +69,8 @@ def test_two_routes_may_share_a_section(reader):
     )
     reader.read(2)
     reader.hide()
-    assert [(view["title"], view["section"]) for view in reader.views()] == [
-        ("A", "Science"),
-        ("B", "Science"),
-    ]
+    found = [(each.title, each.section) for each in map(described, reader.views())]
+    assert found == [("A", "Science"), ("B", "Science")]
 
 
 def test_a_route_in_the_query_is_a_new_view_when_the_title_changes_too(reader):

@@ -6,8 +6,12 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import msgspec
 
 from dwell.collector import snippet
+from dwell.core import descriptions
 
 SNIPPET = Path(snippet.__file__).with_name("dwell.min.js")
 TAG = "<script defer src=/dwell.js></script>"
@@ -34,6 +38,18 @@ def document(body, head="<title>A</title>"):
 
 def linked_data(item):
     return f"<script type=application/ld+json>{json.dumps(item)}</script>"
+
+
+def told(beacon):
+    """What the collector takes a beacon to say about its page."""
+    fields = (beacon.get(name) for name in ("title", "author", "section", "published_at"))
+    hints = msgspec.convert(beacon["hints"], descriptions.Hints)
+    return descriptions.with_markup(descriptions.Telling(*fields, hints))
+
+
+def described(beacon):
+    zone = ZoneInfo("Europe/Paris")
+    return descriptions.choose(**told(beacon)._asdict(), host="news.example", zone=zone)
 
 
 class Publisher(ThreadingHTTPServer):
