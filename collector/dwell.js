@@ -21,7 +21,7 @@
     "publisher",
     "author",
   ];
-  const TAGS = /^[\w:.-]*(og:t|site_name|section|author|creator|byl|pub|date)/i;
+  const TAGS = /^[\w:.-]*(og:t|site_|section|author|creator|byl|pub|date)/i;
   const AUTHOR = "[itemprop~=author],[rel~=author]";
   const MARKUP_BYTES = 2000;
 
@@ -80,7 +80,7 @@
   // A UUID of version 7, so that ids sort by time. They need to be unique, but not secret.
   const newId = () =>
     (Date.now().toString(16).padStart(12, 0) + "7xxxaxxxxxxxxxxxxxxx").replace(/x/g, () =>
-      Math.floor(Math.random() * 16).toString(16),
+      ((Math.random() * 16) | 0).toString(16),
     );
 
   // A value that first turned up at another address is that page's.
@@ -93,7 +93,7 @@
 
   // Publishers wrap JSON-LD in comments or CDATA, and leave raw line breaks in its strings.
   const linkedData = () =>
-    select('[type$="ld+json"]').flatMap(
+    select("[type*='ld+json']").flatMap(
       (data) =>
         attempt(() =>
           JSON.parse(`[${/{.*}/.exec(own(textOf(data)))[0]}]`)
@@ -217,8 +217,8 @@
     };
     scoreOf(root, "", 1);
     // Little prose among many headlines makes a front page, unless the page says otherwise.
-    const dated = view.hints?.markup["ld datePublished"];
-    if (bestScore <= (dated ? 0 : Math.min(50 + 10 * headlines, 400))) {
+    const enough = view.hints?.markup["ld datePublished"] ? 0 : Math.min(50 + 10 * headlines, 400);
+    if (bestScore <= enough) {
       return headlines < 3 ? [firstShowing("article", excluded)] : [];
     }
     // The body runs from the first to the last paragraph of its container's main kinds of prose.
@@ -236,8 +236,9 @@
     const excluded = (element) =>
       others.some((past) => past != known && past.body.contains(element));
     // Pages render late, so search the whole page until the reader is well into a likely body.
-    // After that, search only the body.
+    // After that, search only the body, and only if it changes size.
     const settled = intact(story) && Math.min(view.depth, view.length) > view.viewport;
+    if (settled && story.body.scrollHeight == story.height) return;
     const root = known?.body || (settled && story.body);
     const [body, opening = body, closing = body] = options.article
       ? [root || firstShowing(options.article, excluded)]
@@ -249,8 +250,9 @@
     story = {
       path,
       body,
+      height: body?.scrollHeight,
       ends: [opening, closing],
-      first: body?.firstChild || body,
+      first: body?.firstChild,
       text: body?.textContent.slice(0, 200),
       start: above && widen(body, (element) => element.parentElement.contains(above.body)),
     };
@@ -315,8 +317,7 @@
   // A frame leaves the view to a page of its own site that has the tag, or may yet prove to.
   const leftToTop = () =>
     top != window &&
-    (top.dwell?.loaded ||
-      top.document.readyState == "loading" ||
+    (top.document.readyState == "loading" ||
       select("script", top.document).some((tag) => tag.src == script.src));
 
   const send = () => {
