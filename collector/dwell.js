@@ -77,10 +77,10 @@
   const intact = (past) =>
     past.first?.isConnected && showing(past.body) && past.body.textContent.includes(past.text);
 
-  // A UUID of version 7, so that ids sort by time. They need to be unique, but not secret.
+  // A UUID of version 7, so that ids sort by time. crypto.randomUUID is missing on plain HTTP.
   const newId = () =>
     (Date.now().toString(16).padStart(12, 0) + "7xxxaxxxxxxxxxxxxxxx").replace(/x/g, () =>
-      ((Math.random() * 16) | 0).toString(16),
+      (crypto.getRandomValues(new Uint8Array(1))[0] & 15).toString(16),
     );
 
   // A value that first turned up at another address is that page's.

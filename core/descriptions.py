@@ -27,7 +27,7 @@ class Hints(msgspec.Struct, frozen=True, gc=False):
 
     prev: str | None = None  # the target of rel=prev
     article: bool = False  # the page has its own article markup
-    status: int | None = None  # the page's HTTP status, if it was an error
+    status: int | None = None  # the page's HTTP status
     framed_by: str | None = None  # the other site that shows the page in a frame
     site: str | None = None  # what the site calls itself
     headlines: tuple[str, ...] = ()
@@ -202,7 +202,8 @@ _APOLOGY = _any_of(
 )
 _THE = _any_of("the, this, that, the requested, la, cette, esta, a, die, diese")
 _PAGE = _any_of(
-    "page, article, story, content, file, page you requested, page you are looking for, seite,"
+    "page, article, story, content, file, file or directory, page you requested, seite,"
+    "page you are looking for,"
     "page you're looking for, artikel, pagina, sidan, side, siden, strona, stránka, sayfa, halaman,"
     "sivua, страница, сторінку, 页面, 网页, 頁面, ページが, お探しのページは, 페이지를, الصفحة,"
     "הדף, העמוד, η σελίδα, az oldal, पेज"
@@ -222,7 +223,9 @@ _OTHER_WORDINGS = _any_of(
     "nie znaleziono strony, không tìm thấy trang, ไม่พบหน้า, 找不到页面, 找不到網頁, 未找到页面"
 )
 _PAGE_NOT_FOUND = re.compile(f"{_THE}?{_PAGE}{_MISSING}|{_OTHER_WORDINGS}")
-_NOT_FOUND = re.compile(f"{_PAGE_NOT_FOUND.pattern}|(?:nothing|not)found|404|410gone")
+_NOT_FOUND = re.compile(
+    f"{_PAGE_NOT_FOUND.pattern}|nothingfoundfor.*|(?:nothing|not)found|404|410gone"
+)
 _NOTICE = re.compile(f"{_APOLOGY}{{0,3}}(?:{_NOT_FOUND.pattern})?{_APOLOGY}{{0,2}}")
 
 

@@ -110,6 +110,8 @@ def test_the_most_exact_time_is_chosen(published_at, times, datelines, moment):
     [
         "Page not found",
         "404",
+        "404 - File or directory not found.",
+        "Nothing found for Old Story",
         "Error 404: Not Found",
         "Harbour News | 404 - Page Not Found",
         "Oops! That page can&#8217;t be found. – news.example",
