@@ -1,12 +1,13 @@
 """One article's figures, or the whole site's: in all, and over time."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import msgspec
 
 from ..core import periods
 from ..core.periods import GRAIN, Period
-from ..store.publishers import articles, described
+from ..store.publishers import articles
 from ..store.totals import counters
 from ..store.totals.rollups import Totals
 from ..store.totals.selections import Selection
@@ -80,7 +81,13 @@ def article(
     selection = context.select(question, url)
     ((article_id, heading),) = context.headings([*(selection.articles or ())]).items()
     known = articles.particulars(context.connection, article_id)
-    headlines = msgspec.convert(known.headlines, list[described.Headline])
+    headlines = [
+        Headline(
+            title=each["title"],
+            since=context.local(msgspec.convert(each["since"], datetime | None)),
+        )
+        for each in known.headlines
+    ]
     totals = context.whole(selection)
     answer = ArticleSummary(
         **vars(context.scope(selection.period)),
@@ -91,7 +98,7 @@ def article(
         authors=[name for name in known.authors if name],
         tags=known.tags or [],
         image=known.image,
-        headlines=[Headline(title=h.title, since=context.local(h.since)) for h in headlines],
+        headlines=headlines,
     )
     if compare:
         answer.before = _before(context, selection)

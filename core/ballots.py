@@ -32,9 +32,9 @@ class Ballot(msgspec.Struct, gc=False):
 
     def is_settled_on(self, marks: Marks) -> bool:
         """Whether further views that say this can change nothing, and need not be counted."""
-        said = {marks, *(vote.marks for vote in self.votes)}
-        is_full = self.agreed is not None and len(self.votes) == VOTERS
-        return not any(marks) or (is_full and all(map(self._agrees, said)))
+        if self.agreed is None or len(self.votes) < VOTERS:
+            return not any(marks)
+        return not any(marks) or all(map(self._agrees, {marks, *(v.marks for v in self.votes)}))
 
     def takes(self, vote: Vote) -> bool:
         """A view has one vote. A tab that has long been open, or a replay, comes too late."""

@@ -11,7 +11,7 @@ from sqlalchemy import Engine, Row
 
 from ..core import urls
 from ..core.sites import Site
-from ..store.publishers import article_names, described, feeds, publishing, sites
+from ..store.publishers import article_names, articles, described, feeds, publishing, sites
 from ..store.publishers.links import Linker
 from . import downloads, feed_formats, fetcher
 from .downloads import UnusableError
@@ -111,7 +111,7 @@ def _describe(engine: Engine, site: Site, rows: list[dict[str, Any]]) -> None:
     for first in range(0, len(rows), described.STEP):
         with engine.begin() as connection:
             step = rows[first : first + described.STEP]
-            publishing.describe(connection, site.id, step, described.FEED)
+            publishing.describe(connection, site.id, step, articles.FEED)
 
 
 def _digest(content: bytes) -> str:

@@ -14,7 +14,7 @@ from sqlalchemy import Engine, Row
 
 from ..core import descriptions, headlines, private, texts, urls
 from ..store.postgres import database
-from ..store.publishers import described, fetches, sites
+from ..store.publishers import articles, described, fetches, sites
 from ..store.totals.rollups import Rollups
 from ..store.totals.selections import Selection
 from . import downloads
@@ -48,7 +48,7 @@ async def catch_up(engine: Engine, seconds: float) -> None:
             described.editing(connection, [article.id], with_text=True) as held,
         ):
             for each in held.values():
-                each.take(described.PAGE, found)
+                each.take(articles.PAGE, found)
 
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and (article := await asyncio.to_thread(claim)):

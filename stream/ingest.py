@@ -28,7 +28,7 @@ from .removed import Removed
 
 WriteRecords = Callable[[Sequence[bytes]], None]
 
-_MAX_KNOWN = 50_000
+_MAX_KNOWN = 80_000
 # After this, the day's limits and the articles' ballots are read again.
 _KNOWN_SECONDS = 300
 _CLOSE_EVERY_SECONDS = 10

@@ -1,6 +1,5 @@
 """Each observation's article, found or created, and described as its views describe it."""
 
-import heapq
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,13 +17,13 @@ from ..core.sites import Site
 from ..store.corrections import epochs
 from ..store.intake import allowances
 from ..store.postgres import locks
-from ..store.publishers import article_names, described, sites
+from ..store.publishers import article_names, articles, described, sites
 from ..store.traffic.views import CLOCK_SKEW
 from .recurrence import Recurrence
 
 _OTHER = {"title": "Other pages, past the day's limit on new ones"}
 
-_description = attrgetter("url", *described.FROM_PAGES)
+_description = attrgetter("url", *articles.FROM_PAGES)
 
 
 class KnownArticle(NamedTuple):
@@ -38,10 +37,11 @@ class KnownArticles:
         self._engine, self._epoch, self._recurrence = engine, epoch, recurrence
         self._known: dict[str, KnownArticle] = {}
         self._aliases: set[str | None] = {None}
-        self._ballots: dict[int, Ballot] = {}  # as this process last saw them
+        self._ballots = defaultdict[int, Ballot](Ballot)  # as this process last saw them
+        self._settled: set[tuple] = set()  # URLs with descriptions that can change nothing
 
     def __len__(self) -> int:
-        return len(self._known) + len(self._aliases)
+        return len(self._known) + len(self._aliases) + len(self._settled)
 
     def at(self, urls: Iterable[str]) -> Iterator[KnownArticle]:
         """The articles at URLs that `learn` has met."""
@@ -49,33 +49,34 @@ class KnownArticles:
 
     def learn(self, observations: Sequence[Observation]) -> None:
         """Know each one's article from now on. Nothing is written unless there is news."""
-        said = set(map(_description, observations))
+        said = set(map(_description, observations)) - self._settled
         self._find_or_create(observations, {url for url, *_ in said})
         if aliases := set(map(attrgetter("alias"), observations)) - self._aliases:
             self._add_aliases({each.alias: each.url for each in observations}, aliases)
-        open_to_votes = {self._known[url].id for url, *given in said if self._counts(url, given)}
+        open_to_votes = set()
+        for description in said:
+            if not (article := self._known[description[0]]).is_other:
+                if self._ballots[article.id].is_settled_on(ballots.marks_of(*description[1:])):
+                    self._settled.add(description)
+                else:
+                    open_to_votes.add(article.id)
         if open_to_votes and (voters := self._voters(observations, open_to_votes)):
             self._hear(voters)
-
-    def _counts(self, url: str, given: list) -> bool:
-        article, marks = self._known[url], ballots.marks_of(*given)
-        ballot = self._ballots.get(article.id) or Ballot()
-        return not (article.is_other or ballot.is_settled_on(marks))
 
     def _voters(
         self, observations: Sequence[Observation], ids: set[int]
     ) -> dict[int, list[Observation]]:
         """The latest views of each of these articles, if any of them would change its ballot."""
         views: defaultdict[int, dict] = defaultdict(dict)
-        for each in sorted(observations, key=attrgetter("seq")):
-            if (article := self._known[each.url].id) in ids and any(_description(each)[1:]):
-                views[article][each.view] = each
+        theirs = (each for each in observations if self._known[each.url].id in ids)
+        for each in sorted(theirs, key=attrgetter("seq")):
+            if any(_description(each)[1:]):
+                views[self._known[each.url].id][each.view] = each
         voters = {}
         for article, own in views.items():
-            latest = heapq.nlargest(ballots.VOTERS, own.values(), key=attrgetter("started_at"))
-            ballot = self._ballots.get(article) or Ballot()
-            if any(ballot.takes(described.vote_of(view)) for view in latest):
-                voters[article] = latest[::-1]
+            latest = sorted(own.values(), key=attrgetter("started_at"))[-ballots.VOTERS :]
+            if any(map(self._ballots[article].takes, map(described.vote_of, latest))):
+                voters[article] = latest
         return voters
 
     def _hear(self, voters: dict[int, list[Observation]]) -> None:
@@ -84,6 +85,8 @@ class KnownArticles:
             for article in held.values():
                 for view in filter(_names_nobody, voters[article.id]):
                     article.hear(view, now)
+        if any(len(self._ballots[article].votes) == ballots.VOTERS for article in held):
+            self._settled.clear()  # since views that agree must now be counted too
         self._ballots |= {article.id: article.ballot for article in held.values()}
 
     def _add_aliases(self, urls_by_alias: dict[str | None, str], new: set[str | None]) -> None:
@@ -139,7 +142,7 @@ def _by_site(connection: Connection, given: set[str]) -> list[tuple[Site, dict[s
 def _other(connection: Connection, site: Site) -> int:
     (article,) = article_names.create(connection, site.id, "url", [urls.other_of(site)]).values()
     with described.editing(connection, [article.id]) as held:
-        held[article.id].take(described.SUPPLIED, _OTHER)
+        held[article.id].take(articles.SUPPLIED, _OTHER)
     return article.id
 
 

@@ -29,6 +29,7 @@ from .. import sql, tables
 from ..postgres import locks
 from ..postgres.batches import among
 from ..publishers import described, sites
+from ..publishers.articles import PAGE
 from ..tables import articles, imports, replaced_values, rollups
 from ..totals import recounts
 from ..totals.counters import Tier
@@ -140,7 +141,7 @@ def _drop(engine: Engine, site_id: int, number: int) -> None:
         articles.c.site_id == site_id,
         articles.c.import_id.not_in(select(imports.c.id).where(imports.c.id != number)),
         articles.c.import_id.is_not(None),
-        ~_has_origin(f'!= "{described.PAGE}"'),
+        ~_has_origin(f'!= "{PAGE}"'),
         ~exists().where(rollups.c.article_id == articles.c.id, rollups.c.views > 0),
         articles.c.id.not_in(select(open_views.c.article_id)),
     )

@@ -8,7 +8,10 @@ from ...core import urls
 from ..postgres.batches import among
 from ..tables import articles, rollups
 from ..totals.counters import Tier
-from .described import FROM_PAGES, PAGE
+
+FROM_PAGES = ("title", "author", "section", "published_at")
+# Whose word a field is, if it is not from beacons.
+SUPPLIED, FEED, PAGE = "supplied", "feed", "page"
 
 
 def contents(connection: Connection, ids: list[int]) -> Iterator[Row]:

@@ -14,15 +14,14 @@ from ...core.ballots import Ballot, Vote
 from ...core.records import Observation
 from .. import sql
 from ..postgres import batches
+from .articles import FEED, FROM_PAGES, PAGE, SUPPLIED
 
 # So many are written in one transaction, since beacons for a locked article must wait.
 STEP = 500
 KEPT_HEADLINES = 50
 
-FROM_PAGES = ("title", "author", "section", "published_at")
 FIELDS = (*FROM_PAGES, "tags", "image", "text")
 
-SUPPLIED, FEED, PAGE = "supplied", "feed", "page"
 _RANKS = {None: 0, PAGE: 1, FEED: 2}
 
 

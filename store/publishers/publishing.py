@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Engine
 
 from ..postgres import locks
-from . import article_names, described
+from . import article_names, articles, described
 from .article_names import Name
 from .described import STEP
 from .links import Linker, Pair
@@ -21,7 +21,7 @@ def publish(engine: Engine, site_id: int, rows: Sequence[Given]) -> list[int]:
     linker.check(pairs)
     linker.link(pairs)
     with engine.begin() as connection:
-        return list(describe(connection, site_id, rows, described.SUPPLIED))
+        return list(describe(connection, site_id, rows, articles.SUPPLIED))
 
 
 def describe(

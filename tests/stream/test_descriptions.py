@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dwell.core.ballots import Ballot, Vote
-from dwell.store.publishers import described, publishing
+from dwell.store.publishers import articles, publishing
 from dwell.stream.ingest import Ingest
 from tests.support import stored
 from tests.support.samples import URL, beacon, observation
@@ -84,7 +84,7 @@ def test_what_is_supplied_outranks_a_feed_which_outranks_the_page_and_the_views(
         return read(9, together=True, title=f"Said {len(read.sent)}", section=origin)
 
     read(1, **TIDES)
-    origins = [described.PAGE, described.FEED, described.PAGE, described.SUPPLIED, described.FEED]
+    origins = [articles.PAGE, articles.FEED, articles.PAGE, articles.SUPPLIED, articles.FEED]
     titles = ["page", "feed", "feed", "supplied", "supplied"]
     assert list(map(say, origins)) == list(zip(titles, origins, strict=True))
 
