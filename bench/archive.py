@@ -52,7 +52,6 @@ _COMMANDS = (
     f"articles remove --match {traffic.story('*7')} --yes",
     "articles clean --yes",
     "import undo 2 --yes",
-    f"site remove {traffic.HOST} --everything --yes",
 )
 _API = f"/v1/sites/{traffic.HOST}"
 _PATHS = (
