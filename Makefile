@@ -17,7 +17,7 @@ test: .venv/installed-dev .venv/test-programs
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/pyright
+	$(BIN)/pyright --threads
 
 bench: .venv/installed-dev .venv/test-programs .venv/quix
 	$(BIN)/python -m bench $(ARGS)

@@ -31,7 +31,7 @@ _WORTH_RECLAIMING = 1_000
 _COLLECTORS_FOLLOW_SECONDS = 1.5
 
 
-def named(connection: Connection, site: Site, given: str) -> list[int]:
+def _named(connection: Connection, site: Site, given: str) -> list[int]:
     """The article with this URL or CMS id, and then the URL's broken link, where they exist."""
     url, as_given = urls.either_name(given, site)
     # As typed first, since it may have been stored under other rules. An alias names none, as
@@ -48,14 +48,19 @@ def named(connection: Connection, site: Site, given: str) -> list[int]:
     )
 
 
-def matching(connection: Connection, site: Site, pattern: str) -> Sequence[int]:
-    """The pattern is of a path, or of a whole URL with or without its scheme."""
-    return choosing.matching(connection, site.id, urls.spelled_pattern(pattern))
+def to_remove(
+    connection: Connection, site: Site, names: Sequence[str], patterns: Sequence[str]
+) -> Sequence[Row]:
+    """Each one's `id`, `name` and `views`. A pattern is of a path, or of a whole URL."""
+    ids = [article for name in names for article in _named(connection, site, name)]
+    for pattern in patterns:
+        ids += choosing.matching(connection, site.id, urls.spelled_pattern(pattern))
+    return choosing.with_views(connection, site.id, ids)
 
 
 def to_merge(connection: Connection, site: Site, source: str, target: str) -> tuple[Row, Row]:
     """Each one's `id`, `name` and `views`."""
-    ids = [named(connection, site, given)[0] for given in (source, target)]
+    ids = [_named(connection, site, given)[0] for given in (source, target)]
     if ids[0] == ids[1]:
         raise DwellError(f"{source[:200]} and {target[:200]} are one article already.")
     found = {row.id: row for row in choosing.with_views(connection, site.id, ids)}
@@ -76,7 +81,7 @@ def merge(
 
 
 def remove(engine: Engine, site: Site, chosen: Sequence[Row], progress: Progress = silent) -> None:
-    """Remove articles as `choosing.with_views` gives them, with every view that they have had."""
+    """Remove articles as `to_remove` gives them, with every view that they have had."""
     ids, recently = [row.id for row in chosen], datetime.now(UTC) - _STILL_SENDING
     # Views past the day's limit came with URLs that were never stored, so only their ids tell.
     others = [row.id for row in chosen if row.name == urls.other_of(site)]

@@ -61,34 +61,25 @@ def remove(
 ) -> None:
     """Delete articles with all their views, and take them out of every total."""
     from ..admin import corrections
-    from ..store.corrections import choosing
 
     if not (given := [*(names or ()), *(match or ())]):
         raise DwellError("Give the articles' URLs, or a pattern such as --match '/junk/*'")
     with _open_site(site or options.host_in(given[0]), dry_run) as (engine, found):
         with engine.connect() as connection:
-            ids = [i for name in names or () for i in corrections.named(connection, found, name)]
-            ids += [
-                i for each in match or () for i in corrections.matching(connection, found, each)
-            ]
-            chosen = choosing.with_views(connection, found.id, ids)
+            chosen = corrections.to_remove(connection, found, names or [], match or [])
         if not chosen:
-            return print(
-                "No article matches. A pattern must fit a whole path or URL, as '/junk/*' does."
-            )
-        amount = (
-            f"{counted(len(chosen), 'article')} and {counted(sum(r.views for r in chosen), 'view')}"
-        )
+            print("No article matches. A pattern must fit a whole path or URL, as '/junk/*' does.")
+            return
+        views = sum(row.views for row in chosen)
+        amount = f"{counted(len(chosen), 'article')} and {counted(views, 'view')}"
         plan = [f"This removes {amount} from {found.name}:"]
         plan += [f"{row.views:>9,}  {row.name[:200]}" for row in chosen[:_LISTED]]
-        plan += [f"and {len(chosen) - _LISTED:,} with no more views than those."] * (
-            len(chosen) > _LISTED
-        )
+        if rest := chosen[_LISTED:]:
+            plan.append(f"and {len(rest):,} with no more views than those.")
         if terminal.goes_ahead(plan, dry_run=dry_run, yes=yes):
             with terminal.stages() as progress:
                 corrections.remove(engine, found, chosen, progress)
             print(f"Removed {amount}.")
-    return None
 
 
 @app.command()

@@ -41,8 +41,7 @@ def resolve(beacon: Beacon, origin: str, known_sites: dict[str, Site]) -> Page:
         )
     )
     hints = told.hints
-    is_broken = descriptions.is_not_found(told.title, hints)
-    if is_broken:
+    if descriptions.is_not_found(told.title, hints):
         article = link.article.removesuffix(urls.BROKEN) + urls.BROKEN
     else:
         article = stories.shown(
@@ -51,6 +50,7 @@ def resolve(beacon: Beacon, origin: str, known_sites: dict[str, Site]) -> Page:
             urls.article_on(site, hints.prev and mirrors.original(hints.prev)),
             is_story=bool(hints.article or told.published_at or beacon.length),
         )
+    is_broken = article.endswith(urls.BROKEN)  # which a beacon may also spell out itself
     is_own = not (is_broken or (is_mirrored and mirrors.is_translator(beacon.url)))
     return Page(
         site,

@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import tempfile
 import uuid
@@ -21,6 +22,7 @@ pytest.register_assert_rewrite("tests.support.stored")
 
 # Tests run three at a time, and threads that spin while they wait would starve the others.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+gc.set_threshold(100_000)  # as dwellctl has it
 
 settings.register_profile(
     "seeded",

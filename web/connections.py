@@ -22,7 +22,7 @@ class Connection(HttpToolsProtocol):
         if len(self.connections) > MAX_CONNECTIONS:
             self._refuse(503, "There are too many connections.")
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: Any) -> None:
         if not self._bytes:
             self._began, self._in_head = self.loop.time(), True
         self._bytes += len(data)

@@ -10,7 +10,7 @@ from dwell.admin import corrections, prune
 from dwell.core.periods import midnight
 from dwell.jobs import runner
 from dwell.jobs.kinds import KINDS
-from dwell.store.corrections import choosing, epochs, retirements
+from dwell.store.corrections import epochs, retirements
 from dwell.store.intake import allowances
 from dwell.store.publishers import publishing, sites
 from dwell.stream.ingest import Ingest
@@ -25,8 +25,7 @@ HEX = "0123456789abcdef" * 2
 
 def remove(engine, site, pattern):
     with engine.connect() as connection:
-        ids = corrections.matching(connection, site, pattern)
-        chosen = choosing.with_views(connection, site.id, ids)
+        chosen = corrections.to_remove(connection, site, [], [pattern])
     corrections.remove(engine, site, chosen)
     return {row.name.removeprefix(SITE) for row in chosen}
 

@@ -14,7 +14,7 @@ from dwell.admin.files.tables import Options
 from dwell.answers import contexts, lists, totals
 from dwell.answers.questions import Page, Question
 from dwell.core.periods import midnight
-from dwell.store.corrections import choosing, imports
+from dwell.store.corrections import imports
 from dwell.stream.ingest import Ingest
 from tests.support import stored
 from tests.support.samples import observation
@@ -171,8 +171,7 @@ class Operator:
     def remove(self):
         for url in self.some_urls(1) if self.model.articles else ():
             with self.engine.connect() as connection:
-                ids = corrections.named(connection, self.site, url)
-                chosen = choosing.with_views(connection, self.site.id, ids)
+                chosen = corrections.to_remove(connection, self.site, [url], [])
             corrections.remove(self.engine, self.site, chosen)
             self.model.remove(self.model.articles[url])
 

@@ -200,13 +200,15 @@ def test_a_frame_within_the_site_is_no_view_but_one_elsewhere_is(send, listed):
 def test_a_page_that_is_not_found_is_a_broken_link_and_no_article(send, listed, http):
     send({"title": "Tides"})
     send(*[{"title": "Sorry", "hints": {"status": 404}, "canonical": SITE}] * 6)
+    send({"url": f"{URL}#(broken)"})
+    assert http.get(f"{API}/articles?limit=1").json()["total"] == 1
     send({"url": f"{SITE}/typo", "title": "Page not found", "referrer": URL})
     assert (listed(), listed("title"), listed("recirculation")) == (
         {"/a": 1},
         {"/a": "Tides"},
         {"/a": 0},
     )
-    assert (listed(table="pages"), listed(table="broken_links")) == ({}, {"/a": 6, "/typo": 1})
+    assert (listed(table="pages"), listed(table="broken_links")) == ({}, {"/a": 7, "/typo": 1})
     assert http.get(f"{API}/article?url=/typo").status_code == 404
 
 

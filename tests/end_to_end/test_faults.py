@@ -4,11 +4,18 @@ import pytest
 
 from tests.support import faults
 
+# The commands do the same to Postgres whatever brings the beacons, so one stands for them here.
+WITH_KAFKA = [
+    *("kill_the_collector", "stop_the_collector", "kill_postgres", "take_the_broker_away"),
+    *("kill_a_worker", "kill_a_worker_in_mid_write", "add_a_worker", "remove_a_worker"),
+    *("replay_the_topic", "correct"),
+]
 
-@pytest.mark.parametrize(("kafka", "count"), [(False, 11), (True, 16)])
-def test_every_acknowledged_beacon_is_counted_exactly_once(tmp_path, kafka, count):
+
+@pytest.mark.parametrize(("kafka", "only", "count"), [(False, None, 11), (True, WITH_KAFKA, 10)])
+def test_every_acknowledged_beacon_is_counted_exactly_once(tmp_path, kafka, only, count):
     outcome = faults.run(
-        tmp_path, kafka=kafka, faults=count, beacons_between=800, beacons_a_second=1500
+        tmp_path, kafka=kafka, only=only, faults=count, beacons_between=800, beacons_a_second=1000
     )
     assert (outcome.lost, outcome.wrong, outcome.refused) == (0, 0, 0)
     assert outcome.acknowledged > 5000

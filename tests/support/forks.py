@@ -3,6 +3,7 @@
 dwell's own modules are not loaded there, so a command still imports what it needs.
 """
 
+import gc
 import multiprocessing
 import os
 import subprocess
@@ -17,6 +18,8 @@ _LIBRARIES = """
 """
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload([*_LIBRARIES.split(), __name__])
+# Or each full collection would scan the libraries, and so have a fork copy their memory.
+gc.freeze()
 
 
 class Forked:

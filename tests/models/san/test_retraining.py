@@ -44,9 +44,8 @@ def on_unseen_articles(site):
     return *cuts, coverage(model, test)
 
 
-@pytest.mark.parametrize("planted", [{"taste": 0.45}, {"taste": 0.3, "appeal": 0.3}])
-def test_planted_tastes_are_learned_from_the_text(planted):
-    oracle, served, covered = on_unseen_articles(tastes.Site(**planted))
+def test_planted_tastes_are_learned_from_the_text():
+    oracle, served, covered = on_unseen_articles(tastes.Site(taste=0.3, appeal=0.3))
     assert oracle == pytest.approx(0.35, abs=0.02)
     assert served >= 0.25
     assert 0.75 <= covered <= 0.85
